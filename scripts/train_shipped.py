@@ -20,6 +20,7 @@ from qae_studio.bundled import TRAINED
 from qae_studio.cli.common import Device
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
@@ -67,7 +68,7 @@ class Shells:
 
 
 def upright(shells: list[np.ndarray], category: int, share: float) -> list[Example]:
-    return [Example(shell, category, True, share / len(shells)) for shell in shells]
+    return [Example(pack(shell), category, True, share / len(shells)) for shell in shells]
 
 
 def with_mirror_images(shells: list[np.ndarray]) -> list[np.ndarray]:

@@ -21,6 +21,7 @@ from qae_studio.cli.common import Device
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import SIZE, VIEW, as_bytes, render_depth
 from qae_studio.geometry.generated import OTHER_KINDS, generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.raster import view_from
 from qae_studio.geometry.shape import Shape
 from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
@@ -78,9 +79,9 @@ def training_examples(data: Path) -> list[Example]:
         lying = cached(folder / f"{name}-reclined.npy", (reclined(s, second) for s in shapes()))
         for row in np.concatenate([rows, lying[:, None]], axis=1):
             weights = share / len(rows) * np.array(VARIANTS)
-            examples += (Example(p, 0, True, w) for p, w in zip(row, weights, strict=True))
+            examples += (Example(pack(p), 0, True, w) for p, w in zip(row, weights, strict=True))
     others = (render_depth(generate(kind, seed)).depth for kind in STRANGERS for seed in range(14))
-    return examples + [Example(p, STRANGER) for p in cached(folder / "others.npy", others)]
+    return examples + [Example(pack(p), STRANGER) for p in cached(folder / "others.npy", others)]
 
 
 def main(
@@ -92,7 +93,7 @@ def main(
 ) -> None:
     settings, where = replace(SETTINGS[name], steps=steps or QAE.steps), choose_device(device)
     upright = (render_depth(chair).depth for chair in chairs(data, "val"))
-    held_out = [Example(p, 0, True) for p in cached(data / "depth-maps" / "val.npy", upright)]
+    held_out = [Example(pack(p), 0, True) for p in cached(data / "depth-maps" / "val.npy", upright)]
     trainer = Trainer(
         Dataset(training_examples(data), SIZE, where),
         Dataset(held_out, SIZE, where),

@@ -19,6 +19,7 @@ from qae_studio.bundled import TRAINED
 from qae_studio.cli.common import Device
 from qae_studio.geometry.depth import SIZE, depth_map
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.device import choose_device
@@ -44,7 +45,8 @@ def main(
 ) -> None:
     def masks(cache: str, shapes: Iterable[Shape]) -> Dataset:
         pictures = cached(data / "depth-maps" / f"{cache}.npy", map(depth_map, shapes))
-        return Dataset([Example(picture) for picture in pictures], SIZE, choose_device(device))
+        examples = [Example(pack(picture)) for picture in pictures]
+        return Dataset(examples, SIZE, choose_device(device))
 
     generated = (generate("chair", seed) for seed in range(GENERATED))
     training = masks("match", chain(chairs(data, "train"), generated))

@@ -1,4 +1,4 @@
-"""Training shapes, kept on the device as bytes: the cells of their shells, or their pictures."""
+"""Training shapes, kept packed on the host: the cells of their shells, or their pictures."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,7 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from qae_studio.geometry.packing import columns_of, signature_of, unpack
+
 STRANGER = -1  # in place of a category: a shape that the model should not recognise
+_UNPACKED_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,9 @@ class Category:
     has_front: bool = True  # without one, the four turns about the up axis are all right
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Example:
-    data: np.ndarray  # uint8: (3, N) from geometry.voxels.shell_cells, or a picture (S, S)
+    packed: bytes  # geometry.packing's, of geometry.voxels.shell_cells or of a picture
     category: int = 0
     aligned: bool = False  # it is known to stand in the wanted frame
     weight: float = 1.0  # how often it is drawn
@@ -32,25 +35,30 @@ class Dataset:
         self.categories = np.array([example.category for example in examples])
         self.aligned = np.array([example.aligned for example in examples])
         self.weights = np.array([example.weight for example in examples])
-        self._sizes = np.array([example.data.shape[1] for example in examples])
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        cells = np.concatenate([example.data for example in examples], axis=1)
-        self._cells = torch.from_numpy(cells).to(device)
-        digest = hashlib.sha256(np.ascontiguousarray(cells).data)
+        self._packed = [example.packed for example in examples]
+        self._unpacked: dict[int, np.ndarray] = {}
+        self._room = _UNPACKED_BYTES
+        self.longest = max(map(columns_of, self._packed))  # cells in the largest shell
+        digest = hashlib.sha256(b"".join(map(signature_of, self._packed)))
         digest.update(self.categories.tobytes() + self.aligned.tobytes())
         self.fingerprint = digest.hexdigest()
 
     def __len__(self) -> int:
         return len(self.categories)
 
+    def stacked(self, indices: np.ndarray, length: int | None = None) -> np.ndarray:
+        """uint8 (B, 3, N) or (B, S, S). Shells repeat their first cell, to one length."""
+        arrays = [self._array(index) for index in indices.tolist()]
+        length = length or max(array.shape[1] for array in arrays)
+        stack = np.empty((len(arrays), len(arrays[0]), length), np.uint8)
+        for row, array in zip(stack, arrays, strict=True):
+            row[:, : array.shape[1]] = array
+            row[:, array.shape[1] :] = array[:, :1]
+        return stack
+
     def points(self, indices: np.ndarray) -> Tensor:
         """(B, 3, N) in the cube from -1 to 1. Smaller shells repeat their first cell."""
-        shells = [self._cells.narrow(1, self._starts[i], self._sizes[i]) for i in indices]
-        longest = int(self._sizes[indices].max())
-        padded = torch.stack(
-            [torch.cat([s, s[:, :1].expand(3, longest - s.shape[1])], dim=1) for s in shells]
-        )
-        return padded.float().add_(0.5 - self.resolution).div_(self.resolution)
+        return self._on_device(indices).float().add_(0.5 - self.resolution).div_(self.resolution)
 
     def grids(self, indices: np.ndarray) -> Tensor:
         """(B, R, R, R): the shapes as they are."""
@@ -58,8 +66,20 @@ class Dataset:
 
     def pictures(self, indices: np.ndarray) -> Tensor:
         """(B, S, S) from 0 to 1."""
-        side_by_side = self._cells.unflatten(1, (len(self), -1))
-        return side_by_side.transpose(0, 1)[indices.tolist()] / 255
+        return self._on_device(indices) / 255
+
+    def _on_device(self, indices: np.ndarray) -> Tensor:
+        return torch.from_numpy(self.stacked(indices)).to(self.device)
+
+    def _array(self, index: int) -> np.ndarray:
+        """The first to be drawn are kept: draws are random, so no others would serve better."""
+        array = self._unpacked.get(index)
+        if array is None:
+            array = unpack(self._packed[index])
+            if array.nbytes <= self._room:
+                self._unpacked[index] = array
+                self._room -= array.nbytes
+        return array
 
 
 def mark(points: Tensor, resolution: int) -> Tensor:

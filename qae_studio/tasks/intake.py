@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from qae_studio.errors import FileError, UsageError
 from qae_studio.geometry.depth import SIZE, as_bytes, depth_map
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.settings import TrainSettings
@@ -18,7 +17,7 @@ from qae_studio.tasks.discover import Source, are_images, require_meshes_or_imag
 from qae_studio.tasks.reading import read_shapes
 from qae_studio.tasks.shells import training_shell
 
-Results = Iterator[tuple[Path, np.ndarray | FileError]]
+Results = Iterator[tuple[Path, bytes | FileError]]
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ class Shells:
         prepare = partial(training_shell, resolution=self.side, square_up=square_up)
         return read_shapes(paths, then=prepare)
 
-    def stored(self, shape: Shape) -> np.ndarray:
-        return shell_cells(shape, self.side)
+    def stored(self, shape: Shape) -> bytes:
+        return pack(shell_cells(shape, self.side))
 
 
 class Pictures:
@@ -50,10 +49,10 @@ class Pictures:
     def read(self, paths: Sequence[Path], square_up: bool) -> Results:
         with closing(read_depth_maps(paths)) as results:
             for path, depth in results:
-                yield path, depth if isinstance(depth, FileError) else as_bytes(depth)
+                yield path, depth if isinstance(depth, FileError) else pack(as_bytes(depth))
 
-    def stored(self, shape: Shape) -> np.ndarray:
-        return as_bytes(depth_map(shape))
+    def stored(self, shape: Shape) -> bytes:
+        return pack(as_bytes(depth_map(shape)))
 
 
 def intake_for(settings: TrainSettings) -> Shells | Pictures:

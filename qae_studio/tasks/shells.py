@@ -1,16 +1,15 @@
 """What a reader process makes of a training shape. Kept apart from training: it loads no torch."""
 
-import numpy as np
-
 from qae_studio.geometry.axes import squared_up
 from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells, simplify
 
 
-def training_shell(shape: Shape, resolution: int, square_up: bool) -> np.ndarray:
+def training_shell(shape: Shape, resolution: int, square_up: bool) -> bytes:
     # As its own format sees it, which is how an aligned example is known to stand.
     cloud = simplify(shape, 2 * resolution).moved(Frame.with_up(shape.declared_up).matrix.T)
     if square_up and not shape.cell_size:
         cloud = squared_up(cloud)
-    return shell_cells(cloud, resolution)
+    return pack(shell_cells(cloud, resolution))

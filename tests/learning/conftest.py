@@ -4,6 +4,7 @@ import torch
 
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.dataset import Dataset, Example
 
@@ -18,7 +19,9 @@ def chairs():
         shapes = [
             generate("chair", s).moved(ROTATIONS[t]) for s, t in zip(seeds, turns, strict=True)
         ]
-        examples = [Example(shell_cells(s, 16), aligned=i < aligned) for i, s in enumerate(shapes)]
+        examples = [
+            Example(pack(shell_cells(s, 16)), aligned=i < aligned) for i, s in enumerate(shapes)
+        ]
         return Dataset(examples, 16, torch.device("cpu")), turns
 
     return make

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from qae_studio.geometry import voxels
 from qae_studio.geometry.cube import PRODUCT, ROTATIONS
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
 from qae_studio.learning import dataset
 from qae_studio.learning.domains import domain_of
 from qae_studio.learning.objective import quotient_loss
@@ -85,7 +86,7 @@ def test_training_fills_a_surface_as_reading_does(seed):
 def test_training_sees_the_grid_that_posing_sees():
     chair = generate("chair", 0)
     data = dataset.Dataset(
-        [dataset.Example(voxels.shell_cells(chair, 32))], 32, torch.device("cpu")
+        [dataset.Example(pack(voxels.shell_cells(chair, 32)))], 32, torch.device("cpu")
     )
     grid = voxels.voxelise(chair, 32)
     assert (data.grids(np.array([0]))[0].numpy() != grid).sum() < 0.04 * grid.sum()

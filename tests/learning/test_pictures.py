@@ -10,6 +10,7 @@ import torch
 from qae_studio.files.checkpoint import checkpoint_settings, restore_checkpoint, save_checkpoint
 from qae_studio.files.model_file import load_model, save_model
 from qae_studio.geometry.depth import as_bytes
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.planar import signed, turn_depth, turn_of
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.domains import domain_of
@@ -27,7 +28,7 @@ def scrambled(seeds, aligned=0):
     steps = np.random.default_rng(0).integers(36, size=len(seeds))
     steps[:aligned] = 0
     pictures = [turn_depth(upright(s), 10 * step) for s, step in zip(seeds, steps, strict=True)]
-    examples = [Example(as_bytes(p), aligned=n < aligned) for n, p in enumerate(pictures)]
+    examples = [Example(pack(as_bytes(p)), aligned=n < aligned) for n, p in enumerate(pictures)]
     return Dataset(examples, 64, CPU), steps
 
 

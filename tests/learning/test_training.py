@@ -9,6 +9,7 @@ from qae_studio.errors import UsageError
 from qae_studio.files.checkpoint import restore_checkpoint, save_checkpoint
 from qae_studio.geometry.cube import INVERSE, PRODUCT
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.device import choose_device
@@ -83,7 +84,7 @@ def test_an_accelerator_takes_the_steps_that_the_cpu_takes(name):
         device = choose_device(name)
     except UsageError as error:
         pytest.skip(str(error))
-    examples = [Example(shell_cells(generate("chair", seed), 16)) for seed in range(8)]
+    examples = [Example(pack(shell_cells(generate("chair", seed), 16))) for seed in range(8)]
     errors = [
         [
             p.error

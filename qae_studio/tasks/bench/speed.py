@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.device import choose_device
@@ -70,7 +71,9 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
     torch.set_num_threads(1)
     # With no distortion, all 16 orbits of a step are decoded too.
     settings = TrainSettings(pretrain=0, warm_start=False, distort=False)
-    shells = [Example(shell_cells(generate("chair", i), settings.resolution)) for i in range(32)]
+    shells = [
+        Example(pack(shell_cells(generate("chair", i), settings.resolution))) for i in range(32)
+    ]
     chairs = Dataset(shells, settings.resolution, where)
     batch = chairs.grids(np.arange(settings.batch_size))
     grid = batch[:1].cpu().numpy()
