@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from qae_studio.geometry.packing import columns_of, signature_of, unpack
+from qae_studio.learning.grids import as_points, fill, mark
 
 STRANGER = -1  # in place of a category: a shape that the model should not recognise
 _UNPACKED_BYTES = 256 << 20
@@ -56,13 +57,10 @@ class Dataset:
             row[:, array.shape[1] :] = array[:, :1]
         return stack
 
-    def points(self, indices: np.ndarray) -> Tensor:
-        """(B, 3, N) in the cube from -1 to 1. Smaller shells repeat their first cell."""
-        return self._on_device(indices).float().add_(0.5 - self.resolution).div_(self.resolution)
-
     def grids(self, indices: np.ndarray) -> Tensor:
         """(B, R, R, R): the shapes as they are."""
-        return fill(mark(self.points(indices), self.resolution))
+        points = as_points(self._on_device(indices), self.resolution)
+        return fill(mark(points, self.resolution))
 
     def pictures(self, indices: np.ndarray) -> Tensor:
         """(B, S, S) from 0 to 1."""
@@ -80,25 +78,3 @@ class Dataset:
                 self._unpacked[index] = array
                 self._room -= array.nbytes
         return array
-
-
-def mark(points: Tensor, resolution: int) -> Tensor:
-    """The cells that hold points (B, 3, N) of the cube from -1 to 1. Overwrites the points."""
-    cells = points.add_(1).mul_(resolution / 2).clamp_(0, resolution - 1).floor_()
-    flat = cells[:, 2].add_(cells[:, 1], alpha=resolution).add_(cells[:, 0], alpha=resolution**2)
-    grids = points.new_zeros(len(points), resolution**3).scatter_(1, flat.long(), 1.0)
-    return grids.view(len(points), resolution, resolution, resolution)
-
-
-def fill(surfaces: Tensor) -> Tensor:
-    """`geometry.voxels.fill` for a batch on the device."""
-    side = surfaces.shape[1]
-    marked = surfaces.to(torch.uint8)
-    rising = torch.arange(1, side + 1, dtype=torch.uint8, device=surfaces.device)
-    solid = torch.ones_like(marked)
-    for _ in range(3):
-        for depth in (rising.view(side, 1, 1), rising.flip(0).view(side, 1, 1)):
-            farthest = (marked * depth).amax(dim=1, keepdim=True)
-            solid *= (farthest + 1).maximum(depth).sub_(depth).clamp_(max=1)  # depth <= farthest
-        marked, solid = (grid.permute(0, 2, 3, 1).contiguous() for grid in (marked, solid))
-    return solid.float()

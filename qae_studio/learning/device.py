@@ -1,7 +1,7 @@
 """Which device to compute on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
@@ -20,6 +20,13 @@ def choose_device(name: str = "auto") -> torch.device:
     if name not in usable:
         raise UsageError(f"device {name} is not available; use {' or '.join(usable)}")
     return torch.device(name)
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """bfloat16 has the range of float32, so the loss needs no scaling, and no check of it."""
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+    return nullcontext()
 
 
 @contextmanager

@@ -119,13 +119,14 @@ def _octree_order(side: int) -> np.ndarray:
 def _filled_blocks(grids: Tensor) -> tuple[Tensor, Tensor]:
     """The cells (64, 8 patches × N blocks), and which of the N stands at each place (B, places).
 
-    Block 0 is empty, and stands for all the empty ones.
+    Block 0 is empty, and stands for all the empty ones. A GPU keeps every block: it could only
+    leave some out by waiting for their count.
     """
     side = grids.shape[1] // BLOCK
     split = grids.reshape(len(grids), *(side, BLOCK) * 3)
     blocks = split.permute(0, 1, 3, 5, 2, 4, 6).reshape(-1, BLOCK**3)
-    filled = blocks.amax(dim=1) > 0
-    kept = functional.pad(blocks[filled], (0, 0, 1, 0))
+    filled = blocks.amax(dim=1) > (0 if grids.is_cpu else -1)
+    kept = functional.pad(blocks[filled] if grids.is_cpu else blocks, (0, 0, 1, 0))
     patches = kept.T.contiguous().view(*(2, PATCH) * 3, -1).permute(1, 3, 5, 0, 2, 4, 6)
     return patches.reshape(PATCH**3, -1), (filled.cumsum(dim=0) * filled).view(len(grids), -1)
 

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -47,18 +46,15 @@ def class_losses(scores: Scores, right: Tensor, strangers: Tensor) -> Tensor:
     return -(targets * poses.flatten(1)).sum(dim=1).where(~strangers, unknown)
 
 
-def pose_loss(scores: Scores, right: Tensor, strangers: Tensor, tilts: np.ndarray) -> Tensor:
+def pose_losses(scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor) -> Tensor:
     """For grids: which cube rotation is right, whether any is, and how far off square it lies."""
-    degrees = np.degrees(np.linalg.norm(tilts, axis=1))
-    posed = right.new_tensor(degrees < _POSED_DEGREES)
-    classes = class_losses(scores, right * posed[:, None, None], strangers)
+    degrees = tilts.norm(dim=1).rad2deg()
+    classes = class_losses(scores, right * (degrees < _POSED_DEGREES)[:, None, None], strangers)
 
     # The soft edge ranks frames that are a few degrees apart.
-    squareness = classes.new_tensor(1 / (1 + (degrees / SQUARE_DEGREES) ** 3))
+    squareness = 1 / (1 + (degrees / SQUARE_DEGREES) ** 3)
     square = functional.binary_cross_entropy_with_logits(
         scores.square, squareness, reduction="none"
     )
-    tilt = functional.smooth_l1_loss(
-        scores.tilt, classes.new_tensor(tilts), reduction="none", beta=0.03
-    ).sum(dim=1)
-    return (classes + (square + 4 * tilt) * ~strangers).mean()
+    tilt = functional.smooth_l1_loss(scores.tilt, tilts, reduction="none", beta=0.03).sum(dim=1)
+    return classes + (square + 4 * tilt) * ~strangers

@@ -1,5 +1,7 @@
 """Adam with a warm-up and a decay to zero, and a state that is plain tensors."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
@@ -18,9 +20,7 @@ class Adam:
             self.state[f"variance.{name}"] = torch.zeros_like(parameter)
             self.state[f"count.{name}"] = parameter.new_zeros(())
 
-    def step(self, loss: Tensor, step: int) -> None:
-        parameters = list(self._parameters.values())
-        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+    def step(self, gradients: Sequence[Tensor], step: int) -> None:
         warm_up = (step + 1) / min(200, 1 + self._steps / 10)
         decay = (self._steps - step) / (0.7 * self._steps)
         means, variances, counts = (
@@ -29,7 +29,7 @@ class Adam:
         )
         with torch.no_grad():
             adamw(
-                list(parameters),
+                list(self._parameters.values()),
                 [gradient.contiguous() for gradient in gradients],
                 means,
                 variances,

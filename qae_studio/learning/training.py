@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,12 +13,15 @@ from qae_studio.learning.dataset import Category, Dataset
 from qae_studio.learning.domains import PosedDomain, domain_of
 from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.monitor import Monitor, Preview
-from qae_studio.learning.objective import quotient_loss
 from qae_studio.learning.optimiser import Adam
 from qae_studio.learning.poses import PoseBook
+from qae_studio.learning.replay import Replay
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.step import Step, summed
+from qae_studio.learning.team import ALONE, Team
 
 _REPORTS = 40
+_GPU_GLANCE = 50  # steps between looks at the error, each of which makes the host wait
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ class Progress:
     step: int
     steps: int
     seconds: float
-    error: float  # squared error on this step's batch
+    error: float  # squared error on this step's batch or, on a GPU, a recent one
     validation: float | None = None
     preview: Preview | None = None
 
@@ -37,69 +41,64 @@ class Trainer:
         validation: Dataset | None,
         kinds: Sequence[Category],
         settings: TrainSettings,
+        team: Team = ALONE,
     ) -> None:
+        """Every rank of a `team` is given the same data, and computes its share of each batch."""
         # Once glibc has freed a block this large, it keeps a step's memory for the next step
         # instead of giving it back to the system and faulting it in again.
         torch.empty(31 << 20, dtype=torch.uint8)
-        self.data, self.settings = data, settings
-        domain = domain_of(settings).to(data.device)
+        self.data, self.settings, self.team = data, settings, team
+        domain = domain_of(settings)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
             network = domain.network(domain.architecture(len(kinds))).to(data.device)
         self.model = Model(network, tuple(kinds), settings)
         self.optimiser = Adam(network, settings.learning_rate, settings.steps)
         self.monitor = Monitor(self.model, data, validation)
-        self.poses = PoseBook(domain, data, kinds) if isinstance(domain, PosedDomain) else None
+        self.poses = (
+            PoseBook(domain, data, kinds, team) if isinstance(domain, PosedDomain) else None
+        )
+        self._pretrained = settings.pretrain if self.poses and self.poses.trusted.any() else 0
+        self.one_step = Step(self.model, domain, data, self.poses, team)
+        self._computations = {
+            taught: Replay(partial(self.one_step.compute, taught=taught), data.device)
+            for taught in (False, True)
+        }
         self.step = 0
         self.seconds = 0.0
         self.history: list[HistoryRow] = []
 
     def run(self) -> Iterator[Progress]:
-        steps = self.settings.steps
-        errors = []
+        steps, on_cpu = self.settings.steps, self.data.device.type == "cpu"
+        errors: list[Tensor] = []
+        error = None
         while self.step < steps:
             started = time.perf_counter()
             errors.append(self.train_step())
+            if on_cpu or error is None or self.step % _GPU_GLANCE == 0 or self.step == steps:
+                error = float(errors[-1])
             validation, preview = None, None
             if self.step % max(10, steps // _REPORTS) == 0 or self.step in (1, steps):
                 validation, preview = self.monitor.validation_error(), self.monitor.preview()
-                self.history.append(HistoryRow(self.step, float(np.mean(errors)), validation))
-                errors = errors[-1:]
+                mean = float(torch.stack(errors).mean())
+                self.history.append(HistoryRow(self.step, mean, validation))
+                errors.clear()
             self.seconds += time.perf_counter() - started
-            yield Progress(self.step, steps, self.seconds, errors[-1], validation, preview)
+            yield Progress(self.step, steps, self.seconds, error, validation, preview)
 
-    def train_step(self) -> float:
-        settings, network, domain = self.settings, self.model.network, self.model.domain
-        family, poses = domain.family, self.poses
+    def train_step(self) -> Tensor:
+        """The batch's squared error, left on the device: reading it would make the host wait."""
         # Seeded by the step, so that a resumed run is the same run.
-        random = np.random.default_rng([settings.seed, self.step])
-        early = self.step < settings.pretrain * settings.steps
-        teacher = poses if poses and early and poses.trusted.any() else None
-        usable = teacher.trusted if teacher else np.ones(len(self.data), bool)
-        batch = domain.draw(self.data, usable, random)
-        count = len(batch.targets)
-
-        inputs, turns = batch.inputs, family.identity(len(batch.inputs))
-        if poses and settings.rotate:
-            turns = poses.random_turns(len(inputs), random)
-            inputs = family.transform(inputs, turns)
-        codes, scores = network(inputs, domain.members(random))
-        logits = network.decoder(codes[:count])
-
-        given: Tensor | None
-        if settings.loss == "plain":
-            given = turns[:count]
-        else:
-            given = teacher.frames_of(batch) if teacher else None
-        loss, error, closest = quotient_loss(family, logits, batch.targets, given, domain.distance)
-        loss = loss * domain.reconstruction_weight
-        if poses and settings.scores_poses:
-            poses.record(batch, closest)
-            loss = loss + poses.loss(scores, batch, turns)
-
-        self.optimiser.step(loss, self.step)
+        random = np.random.default_rng([self.settings.seed, self.step])
+        taught = self.step < self._pretrained * self.settings.steps
+        draw = self.one_step.draw(random, taught)
+        outcome = summed(self._computations[taught](draw), self.team)
+        if self.poses and self.settings.scores_poses:
+            decoded = torch.from_numpy(draw["decoded"]).to(self.data.device, non_blocking=True)
+            self.poses.record(decoded, outcome.closest)
+        self.optimiser.step(outcome.gradients, self.step)
         self.step += 1
-        return float(error)
+        return outcome.error.clone()
 
     def state(self) -> dict[str, Tensor]:
         """Every tensor that a resumed run needs. They are the live ones: copy into them to load."""

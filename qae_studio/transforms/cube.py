@@ -47,7 +47,7 @@ class CubeRotations(nn.Module):
         return self.sources.new_zeros(count)
 
     def transform(self, inputs: Tensor, members: Tensor) -> Tensor:
-        return inputs.flatten(1).gather(1, self.sources[members]).view(inputs.shape)
+        return inputs.flatten(1).gather(1, self.sources.index_select(0, members)).view(inputs.shape)
 
     def sample(self, count: int, random: np.random.Generator) -> Tensor:
         return torch.tensor(random.permutation(ORDER)[:count], device=self.sources.device)

@@ -86,7 +86,8 @@ class Problem:
     def normal_matrix(self, at: Standing) -> Tensor:
         """(B, 2 K, 2 K): JᵀJ and the price, as one matrix product that never builds J."""
         size = self._price.shape[1]
-        weights = at.slopes[:, [0, 0, 1]] * at.slopes[:, [0, 1, 1]] / at.slopes.shape[2]
+        x, y = at.slopes.unbind(dim=1)
+        weights = torch.stack([x * x, x * y, y * y], dim=1) / x.shape[1]
         xx, xy, yy = (weights @ self._lattice.products).view(-1, 3, size, size).unbind(dim=1)
         rows = [xx + self._price[0], xy], [xy, yy + self._price[1]]
         return torch.cat([torch.cat(row, dim=2) for row in rows], dim=1)

@@ -12,6 +12,7 @@ from qae_studio.geometry.generated import generate
 from qae_studio.geometry.packing import pack
 from qae_studio.learning import dataset
 from qae_studio.learning.domains import domain_of
+from qae_studio.learning.grids import fill
 from qae_studio.learning.objective import quotient_loss
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.tasks.bench.speed import PlainOrbitEncoder
@@ -79,7 +80,7 @@ def test_partial_pooling_sees_the_same_views():
 @given(seeds)
 def test_training_fills_a_surface_as_reading_does(seed):
     surface = np.random.default_rng(seed).random((8, 8, 8)) < 0.3
-    filled = dataset.fill(torch.tensor(surface[None]).float())[0]
+    filled = fill(torch.tensor(surface[None]).float())[0]
     assert np.array_equal(filled, voxels.fill(surface))
 
 

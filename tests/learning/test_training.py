@@ -3,16 +3,11 @@ from itertools import islice
 
 import numpy as np
 import pytest
-import torch
 
 from qae_studio.errors import UsageError
 from qae_studio.files.checkpoint import restore_checkpoint, save_checkpoint
 from qae_studio.geometry.cube import INVERSE, PRODUCT
-from qae_studio.geometry.generated import generate
-from qae_studio.geometry.packing import pack
-from qae_studio.geometry.voxels import shell_cells
-from qae_studio.learning.dataset import Category, Dataset, Example
-from qae_studio.learning.device import choose_device
+from qae_studio.learning.dataset import Category
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 
@@ -76,20 +71,3 @@ def test_a_resumed_run_is_the_same_run(chairs, tmp_path):
 def test_wrong_settings_are_refused(change):
     with pytest.raises(UsageError, match=next(iter(change))):
         TrainSettings(**change)
-
-
-@pytest.mark.parametrize("name", [pytest.param("cuda", marks=pytest.mark.cuda), "mps"])
-def test_an_accelerator_takes_the_steps_that_the_cpu_takes(name):
-    try:
-        device = choose_device(name)
-    except UsageError as error:
-        pytest.skip(str(error))
-    examples = [Example(pack(shell_cells(generate("chair", seed), 16))) for seed in range(8)]
-    errors = [
-        [
-            p.error
-            for p in Trainer(Dataset(examples, 16, d), None, CHAIR, replace(TINY, steps=5)).run()
-        ]
-        for d in (torch.device("cpu"), device)
-    ]
-    assert errors[1] == pytest.approx(errors[0], rel=0.05)

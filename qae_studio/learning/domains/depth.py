@@ -10,7 +10,7 @@ from torch.nn import functional
 from qae_studio.geometry.depth import FARTHEST, RADIUS, SIZE
 from qae_studio.geometry.edges import usual_directions
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, peak_of, turn_matrix
-from qae_studio.learning.batches import Batch, choose_shapes, with_noise
+from qae_studio.learning.batches import Draw, Drawn, Layout
 from qae_studio.learning.coalign import Sketches
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
@@ -79,32 +79,40 @@ class DepthMaps(PosedDomain):
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
         return data.pictures(indices)
 
-    def draw(self, data: Dataset, usable: np.ndarray, random: np.random.Generator) -> Batch:
-        settings = self.settings
-        indices, known = choose_shapes(data, usable, settings, random)
-        inputs = targets = data.pictures(indices)
-        tilts = np.zeros((len(indices), 3))
-        if settings.distort:
-            stretches = _random_stretches(targets, random)
-            if settings.scores_poses:  # a picture may lie at any angle between two steps
-                tilts[:, 2] = np.radians(STEP_DEGREES) * random.uniform(-0.5, 0.5, len(indices))
-            turns = np.array([turn_matrix(tilt)[:2, :2] for tilt in np.degrees(tilts[:, 2])])
-            shifts = random.normal(0, 0.5, (len(indices), 2)) / (SIZE / 2)
-            inputs = _resampled(_restyled(targets, random), stretches @ turns, shifts)
-            targets = _resampled(targets, stretches, 0 * shifts)
-        return Batch(indices, with_noise(inputs, settings.noise, random), targets[:known], tilts)
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+        size = layout.size
+        tilts = np.zeros((size, 3))
+        if not self.settings.distort:
+            return {"tilts": tilts}
+        if self.settings.scores_poses:  # a picture may lie at any angle between two steps
+            tilts[:, 2] = np.radians(STEP_DEGREES) * random.uniform(-0.5, 0.5, size)
+        return {
+            "tilts": tilts,
+            "linear": np.array([turn_matrix(tilt)[:2, :2] for tilt in np.degrees(tilts[:, 2])]),
+            "wider": np.exp(random.uniform(-_STRETCH, _STRETCH, (size, 1)) * [1, -1]),
+            "shifts": random.normal(0, 0.5, (size, 2, 1)) / (SIZE / 2),
+            "style": random.random((size, 1, 1)),
+        }
 
-    def pose_loss(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: np.ndarray
+    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+        depths = drawn["shapes"] / 255
+        if not self.settings.distort:
+            return depths, depths
+        stretches, shifts = _stretches(depths, drawn["wider"]), drawn["shifts"]
+        inputs = _resampled(_restyled(depths, drawn["style"]), stretches @ drawn["linear"], shifts)
+        return inputs, _resampled(depths, stretches, 0 * shifts)
+
+    def pose_losses(
+        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
     ) -> Tensor:
         """The two steps on either side of the true angle share the answer, so their mean is it."""
-        past = scores.poses.new_tensor(np.degrees(tilts[:, 2, None, None]) / STEP_DEGREES)
+        past = tilts[:, 2, None, None].rad2deg() / STEP_DEGREES
         shared = (
             right * (1 - past.abs())
             + right.roll(-1, dims=2) * past.relu()
             + right.roll(1, dims=2) * (-past).relu()
         )
-        return class_losses(scores, shared, strangers).mean()
+        return class_losses(scores, shared, strangers)
 
     def usual_edges(self, posed: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, ...]:
         depths, odds = map(np.stack, zip(*posed, strict=True))
@@ -112,24 +120,23 @@ class DepthMaps(PosedDomain):
         return tuple(usual_directions(depths, turns).round(4).tolist())
 
 
-def _restyled(depths: Tensor, random: np.random.Generator) -> Tensor:
+def _restyled(depths: Tensor, draws: Tensor) -> Tensor:
     """A few become silhouettes, or get darker where they are nearer, as some users' images are."""
-    draws = depths.new_tensor(random.random((len(depths), 1, 1)))
     reversed_or_not = depths.where(draws > _FLAT_SHARE + _REVERSED_SHARE, 1 + FARTHEST - depths)
-    return reversed_or_not.where(draws > _FLAT_SHARE, 1.0) * (depths > 0)
+    return reversed_or_not.masked_fill(draws <= _FLAT_SHARE, 1.0) * (depths > 0)
 
 
-def _random_stretches(depths: Tensor, random: np.random.Generator) -> np.ndarray:
+def _stretches(depths: Tensor, wider: Tensor) -> Tensor:
     """(B, 2, 2), from each new pixel to its old place. The shape still just fills its circle."""
-    wider = np.exp(random.uniform(-_STRETCH, _STRETCH, (len(depths), 1)) * [1, -1])
-    squares = np.square(np.arange(SIZE) - (SIZE - 1) / 2)
-    across, down = np.square(wider).T[:, :, None, None]
-    reach = (across * squares + down * squares[:, None]) * (depths > 0).cpu().numpy()
-    shrink = np.sqrt(reach.max(axis=(1, 2))).clip(1) / RADIUS
-    return np.eye(2) * (shrink[:, None] / wider)[:, None]
+    squares = (torch.arange(SIZE, device=depths.device) - (SIZE - 1) / 2).square()
+    across, down = wider.square().T[:, :, None, None]
+    reach = (across * squares + down * squares[:, None]) * (depths > 0)
+    shrink = reach.amax(dim=(1, 2)).sqrt().clamp(min=1) / RADIUS
+    return (shrink[:, None] / wider).diag_embed()
 
 
-def _resampled(pictures: Tensor, linear: np.ndarray, shifts: np.ndarray) -> Tensor:
-    affine = pictures.new_tensor(np.concatenate([linear, shifts[..., None]], axis=2))
-    places = functional.affine_grid(affine, [len(pictures), 1, SIZE, SIZE], align_corners=False)
+def _resampled(pictures: Tensor, linear: Tensor, shifts: Tensor) -> Tensor:
+    steps = (torch.arange(SIZE, device=pictures.device) * 2 + 1) / SIZE - 1
+    centres = torch.stack(torch.meshgrid(steps, steps, indexing="xy")).flatten(1)
+    places = (linear @ centres + shifts).mT.view(-1, SIZE, SIZE, 2)
     return functional.grid_sample(pictures[:, None], places, align_corners=False)[:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from qae_studio.learning.batches import Batch
+from qae_studio.learning.batches import Draw, Drawn, Layout
 from qae_studio.learning.coalign import Sketches
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.network import Architecture, Autoencoder, Scores
@@ -22,6 +22,7 @@ class Domain(nn.Module, ABC):
 
     distance: ClassVar[Distance]
     reconstruction_weight: ClassVar[float] = 12.0  # its mean is small beside the pose loss
+    tilted_share: ClassVar[float] = 0.0  # of a batch, which has no target and only teaches poses
     family: Family
 
     def __init__(self, settings: TrainSettings) -> None:
@@ -47,9 +48,17 @@ class Domain(nn.Module, ABC):
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
         """These shapes as they are, in the form that the autoencoder takes."""
 
+    def stored(self, data: Dataset, indices: np.ndarray) -> np.ndarray:
+        """These shapes, as a step sends them to the device."""
+        return data.stacked(indices, None if data.device.type == "cpu" else data.longest)
+
     @abstractmethod
-    def draw(self, data: Dataset, usable: np.ndarray, random: np.random.Generator) -> Batch:
-        """A training batch, from the shapes that `usable` marks."""
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+        """What `realise` does to each shape of a batch, as arrays with one row a shape."""
+
+    @abstractmethod
+    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+        """A batch's inputs and targets."""
 
 
 class PosedDomain(Domain):
@@ -70,10 +79,13 @@ class PosedDomain(Domain):
         return torch.arange(count, device=self.family.identity(1).device)
 
     @abstractmethod
-    def pose_loss(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: np.ndarray
+    def pose_losses(
+        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
     ) -> Tensor:
-        """`right` (B, categories, order) marks each shape's right answers, if any is known."""
+        """(B,). `right` (B, categories, order) marks each shape's right answers, if any is known.
+
+        `tilts` (B, 3) are the rotation vectors by which the inputs are off their targets' poses.
+        """
 
     def usual_edges(self, posed: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, ...]:
         """For `Model.edges`, from inputs and the odds of their poses. Only pictures have any."""

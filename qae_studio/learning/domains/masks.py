@@ -1,16 +1,18 @@
 """Masks, under thin-plate warps."""
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from qae_studio.geometry.depth import SIZE
-from qae_studio.learning.batches import Batch, choose_shapes, with_noise
+from qae_studio.learning.batches import Draw, Drawn, Layout
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import Domain
 from qae_studio.learning.network import VIEW_SIDE, Architecture, PictureEncoder
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.transforms.splines import SplineWarps
+from qae_studio.transforms.splines_masks import prepare_mask
 
 POOLED_WARPS = 12
 
@@ -49,12 +51,16 @@ class Masks(Domain):
         return self.family.sample(POOLED_WARPS, random or np.random.default_rng(0))
 
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
-        return self.family.prepare(data.pictures(indices).ceil())
+        return torch.from_numpy(self.stored(data, indices)).to(data.device)
 
-    def draw(self, data: Dataset, usable: np.ndarray, random: np.random.Generator) -> Batch:
-        indices, count = choose_shapes(data, usable, self.settings, random)
-        inputs = targets = self.inputs(data, indices)
-        if self.settings.distort:
-            inputs = self.family.transform(targets, self.family.sample(count, random))
-        inputs = with_noise(inputs, self.settings.noise, random)
-        return Batch(indices, inputs, targets, np.zeros((count, 3)))
+    def stored(self, data: Dataset, indices: np.ndarray) -> np.ndarray:
+        return np.stack([prepare_mask(m, self.settings.warps) for m in data.stacked(indices) > 0])
+
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+        if not self.settings.distort:
+            return {}
+        return {"warps": self.family.sample(layout.size, random).numpy()}
+
+    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+        masks = drawn["shapes"]
+        return self.family.transform(masks, drawn["warps"]) if "warps" in drawn else masks, masks

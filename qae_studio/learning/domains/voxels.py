@@ -4,16 +4,17 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
-from qae_studio.learning.batches import Batch, choose_shapes, with_noise
+from qae_studio.learning.batches import Draw, Drawn, Layout
 from qae_studio.learning.coalign import GRID_SKETCHES
-from qae_studio.learning.dataset import Dataset, fill, mark
+from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
+from qae_studio.learning.grids import as_points, fill, mark
 from qae_studio.learning.network import Architecture, OrbitEncoder, Scores
-from qae_studio.learning.objective import pose_loss
+from qae_studio.learning.objective import pose_losses
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.transforms.cube import CUBE, CubeRotations
 
-_TILTED_SHARE = 3 / 16
+_HOLLOW_SHARE = 0.1  # a mesh with no underside cannot be filled, and must still be recognised
 _VIEW_SIZE = 256
 _WIDTHS = {  # of the encoder and of the decoder, by resolution
     16: ((32, 96), (64,)),
@@ -24,6 +25,7 @@ _WIDTHS = {  # of the encoder and of the decoder, by resolution
 
 class Voxels(PosedDomain):
     distance = "cross-entropy"
+    tilted_share = 3 / 16
     group = CUBE
     sketches = GRID_SKETCHES
 
@@ -44,31 +46,37 @@ class Voxels(PosedDomain):
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
         return data.grids(indices).bool()
 
-    def draw(self, data: Dataset, usable: np.ndarray, random: np.random.Generator) -> Batch:
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
         """A tilted shape has no target: it is there for the pose head to tell from a square one."""
-        settings, size = self.settings, self.settings.batch_size
-        indices, known = choose_shapes(data, usable, settings, random)
-        tilted = int(size * _TILTED_SHARE) if settings.distort and settings.scores_poses else 0
-        square = known - tilted
+        size = layout.size
+        if not self.settings.distort:
+            return {"tilts": np.zeros((size, 3))}
         tilts = _random_tilts(size, random)
-        tilts[:square] = 0
-        tilts[known:] *= random.random((size - known, 1)) < 0.3
+        tilts[: layout.targets] = 0
+        tilts[layout.known :] *= random.random((size - layout.known, 1)) < 0.3
+        strength = random.choice([0.0, 0.5, 1.0], (size, 1), p=[0.1, 0.3, 0.6])
+        # Past a ratio of two, a shell's cells would part and leave holes.
+        stretch = np.exp(strength * random.uniform(-0.28, 0.28, (size, 3)))
+        return {
+            "tilts": tilts,
+            "linear": Rotation.from_rotvec(tilts).as_matrix() * stretch[:, None],
+            "bend": strength[..., None] * random.uniform(-0.14, 0.14, (size, 3, 1)),
+            "hollow": 1.0 * (random.random((size, 1, 1, 1)) < _HOLLOW_SHARE),
+        }
 
-        points = data.points(indices)
-        if settings.distort:
-            points = _distort(points, tilts, data.resolution, random)
-        surfaces = mark(points, data.resolution)
-        inputs = solids = fill(surfaces)
-        if settings.distort:
-            # A mesh with no underside cannot be filled, and must be recognised all the same.
-            hollow = solids.new_tensor(random.random((size, 1, 1, 1)) < 0.1)
-            inputs = solids.lerp(surfaces, hollow)
-        return Batch(indices, with_noise(inputs, settings.noise, random), solids[:square], tilts)
+    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+        resolution, distort = self.settings.resolution, self.settings.distort
+        points = as_points(drawn["shapes"], resolution)
+        if distort:
+            points = _distort(points, drawn["linear"], drawn["bend"], resolution)
+        surfaces = mark(points, resolution)
+        solids = fill(surfaces)
+        return solids.lerp(surfaces, drawn["hollow"]) if distort else solids, solids
 
-    def pose_loss(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: np.ndarray
+    def pose_losses(
+        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
     ) -> Tensor:
-        return pose_loss(scores, right, strangers, tilts)
+        return pose_losses(scores, right, strangers, tilts)
 
 
 def _random_tilts(count: int, random: np.random.Generator) -> np.ndarray:
@@ -80,20 +88,10 @@ def _random_tilts(count: int, random: np.random.Generator) -> np.ndarray:
     return axes / np.linalg.norm(axes, axis=1, keepdims=True) * np.radians(degrees)
 
 
-def _distort(
-    points: Tensor, tilts: np.ndarray, resolution: int, random: np.random.Generator
-) -> Tensor:
+def _distort(points: Tensor, linear: Tensor, bend: Tensor, resolution: int) -> Tensor:
     """Bend and stretch along each axis, tilt, and fit the result to the grid again."""
-    count = len(points)
-    strength = random.choice([0.0, 0.5, 1.0], (count, 1), p=[0.1, 0.3, 0.6])
-    # Past a ratio of two, a shell's cells would part and leave holes.
-    stretch = np.exp(strength * random.uniform(-0.28, 0.28, (count, 3)))
-    bend = strength * random.uniform(-0.14, 0.14, (count, 3))
-    linear = Rotation.from_rotvec(tilts).as_matrix() * stretch[:, None]
-
     reach = points.amax(dim=2, keepdim=True) + 1 / resolution
-    bent = points.addcmul(points, points * (points.new_tensor(bend[..., None]) / reach))
-    moved = points.new_tensor(linear) @ bent
+    moved = linear @ points.addcmul(points, points * (bend / reach))
     low, high = moved.amin(dim=2, keepdim=True), moved.amax(dim=2, keepdim=True)
     # A shell's outermost points lie half a fine cell inside the grid.
     scale = (2 - 1 / resolution) / (high - low).amax(dim=1, keepdim=True).clamp(min=1e-6)

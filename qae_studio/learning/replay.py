@@ -1,0 +1,49 @@
+"""A step is hundreds of tiny kernels, which a GPU runs faster than Python can launch them."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import torch
+
+from qae_studio.learning.batches import Draw, Drawn
+
+Result = TypeVar("Result")
+
+_REHEARSALS = 3  # libraries choose their kernels and workspaces in the first few calls
+
+
+class Replay(Generic[Result]):
+    """Calls a function on the device. On CUDA, it is recorded once as a graph, and replayed.
+
+    The function must change nothing, and the arrays must keep their shapes. A replay overwrites
+    the last result.
+    """
+
+    def __init__(self, function: Callable[[Drawn], Result], device: torch.device) -> None:
+        self._function, self._device = function, device
+        self._recording: tuple[Drawn, torch.cuda.CUDAGraph, Result] | None = None
+
+    def __call__(self, draw: Draw) -> Result:
+        if self._device.type != "cuda":
+            return self._function(self._sent(draw))
+        self._recording = self._recording or self._record(self._sent(draw))
+        inputs, graph, result = self._recording
+        for name, array in draw.items():
+            inputs[name].copy_(torch.from_numpy(array).pin_memory(), non_blocking=True)
+        graph.replay()
+        return result
+
+    def _sent(self, draw: Draw) -> Drawn:
+        return {name: torch.from_numpy(array).to(self._device) for name, array in draw.items()}
+
+    def _record(self, inputs: Drawn) -> tuple[Drawn, torch.cuda.CUDAGraph, Result]:
+        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(_REHEARSALS):
+                self._function(inputs)
+        torch.cuda.current_stream().wait_stream(stream)
+        # The window's other threads go on using the GPU meanwhile.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            result = self._function(inputs)
+        return inputs, graph, result
