@@ -49,6 +49,7 @@ def align(
     device: Device = "auto",
 ) -> None:
     """Write upright copies of meshes or depth maps, each in its own format, and alignment.json."""
+    from qae_studio.learning.team import joined
     from qae_studio.tasks import align as task
     from qae_studio.tasks.discover import are_images
 
@@ -64,9 +65,16 @@ def align(
     from qae_studio.tasks.models import open_model  # slow, so a wrong call is refused first
 
     images = are_images(source.path for source in sources)
-    opened = open_model(model, device, "depth" if images else "voxels")
-    rows = task.align(opened, sources, out, options, overwrite=overwrite, dry_run=dry_run)
-    _run(rows, len(sources), out, sheet=sheet, dry_run=dry_run)
+    with joined(device) as (team, where):
+        opened = open_model(model, where.type, "depth" if images else "voxels")
+        rows = task.align(
+            opened, sources, out, options, overwrite=overwrite, dry_run=dry_run, team=team
+        )
+        if not team.leads:
+            next(rows, None)  # does this rank's share, and has no rows to report
+            return
+        status = _run(rows, len(sources), out, sheet=sheet, dry_run=dry_run)
+    raise typer.Exit(status)
 
 
 def apply(
@@ -84,7 +92,7 @@ def apply(
     manifest = find_manifest(manifest)
     out = out or manifest.parent
     rows = rows_to_apply(manifest)
-    _run(apply_rows(rows, out, overwrite=overwrite), len(rows), out, sheet=sheet)
+    raise typer.Exit(_run(apply_rows(rows, out, overwrite=overwrite), len(rows), out, sheet=sheet))
 
 
 def _run(
@@ -94,7 +102,8 @@ def _run(
     *,
     sheet: bool,
     dry_run: bool = False,
-) -> None:
+) -> int:
+    """Returns the exit status."""
     rows: list[Entry] = []
     try:
         with closing(batch), progress_bar() as progress:
@@ -117,8 +126,7 @@ def _run(
         say(f"What was there is kept. For the new result, {remedy}.")
     if dry_run:
         say("This was a dry run. To write the copies, give the manifest to `qae-studio apply`.")
-    if counts["failed"]:
-        raise typer.Exit(1)
+    return 1 if counts["failed"] else 0
 
 
 def _list_problems(rows: list[Entry]) -> None:

@@ -17,10 +17,13 @@ from qae_studio.geometry.frames import Frame, Origin, placement
 from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import simplify
+from qae_studio.learning.team import ALONE, Team
 from qae_studio.tasks.contact_sheet import is_sheet
 from qae_studio.tasks.discover import Source, file_place, real_path, require_meshes_or_images
 from qae_studio.tasks.export import ExportItem, export
+from qae_studio.tasks.export.drafts import drafted
 from qae_studio.tasks.export.ledger import Ledger
+from qae_studio.tasks.export.sharing import agree, gathered, share_of
 from qae_studio.tasks.workers import run_in_workers
 
 if TYPE_CHECKING:
@@ -74,8 +77,13 @@ def align(
     *,
     overwrite: bool = False,
     dry_run: bool = False,
+    team: Team = ALONE,
 ) -> Generator[Entry, None, None]:
-    """A row for each source, in order. What `out` holds of this batch is not posed again."""
+    """A row for each source, in order. What `out` holds of this batch is not posed again.
+
+    In a team, each rank reads, poses and drafts its share. The leader alone holds `out`, moves the
+    copies in and is given the rows; the others must still run this to its end.
+    """
     from qae_studio.learning.device import one_thread
     from qae_studio.tasks.posing import known_category
 
@@ -85,16 +93,28 @@ def align(
         raise UsageError("--up, --front and --origin are for meshes; an image only turns in place")
     if options.category is not None:
         options = replace(options, category=known_category(model, options.category))
-    paths = [source.path for source in sources]
-    with one_thread(), closing(_items(model, sources, out, options)) as items:
-        yield from export(items, out, overwrite=overwrite, dry_run=dry_run, sources=paths)
+    settings = short_digest([model.fingerprint, vars(options)])
+
+    def batch() -> Generator[ExportItem, None, None]:
+        # The leader gets here once it holds `out`, and changes nothing there until it has heard
+        # from every rank again. So they all read the same ledger.
+        agree(team, sources, out, [settings, overwrite, dry_run])
+        ledger = Ledger(out)
+        posed = _items(model, share_of(team, sources), ledger, options, settings)
+        with closing(posed), closing(posed if dry_run else drafted(posed, out, overwrite)) as own:
+            yield from own if team == ALONE else gathered(team, own, sources, ledger)
+
+    with one_thread(), closing(batch()) as items:
+        if team.leads:
+            paths = [source.path for source in sources]
+            yield from export(items, out, overwrite=overwrite, dry_run=dry_run, sources=paths)
+        else:
+            next(items, None)  # there is none: they go to the leader
 
 
 def _items(
-    model: "Model", sources: Sequence[Source], out: Path, options: AlignOptions
+    model: "Model", sources: Sequence[Source], ledger: Ledger, options: AlignOptions, settings: str
 ) -> Generator[ExportItem, None, None]:
-    settings = short_digest([model.fingerprint, vars(options)])
-    ledger = Ledger(out)
     read_file: Callable[[Path], Any] = read_picture
     if model.representation == "voxels":
         read_file = partial(

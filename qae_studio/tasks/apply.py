@@ -11,6 +11,7 @@ from qae_studio.files.manifest import MANIFEST_NAME, Entry, read_manifest
 from qae_studio.files.meshes import read_shape
 from qae_studio.tasks.export import ExportItem, export
 from qae_studio.tasks.export.digests import Digests
+from qae_studio.tasks.export.drafts import drafted
 from qae_studio.tasks.workers import run_in_workers
 
 
@@ -33,8 +34,8 @@ def apply_rows(
     rows: Sequence[Entry], out: Path, *, overwrite: bool = False
 ) -> Generator[Entry, None, None]:
     sources = [row.source_path for row in rows]
-    with closing(_items(rows)) as items:
-        yield from export(items, out, overwrite=overwrite, sources=sources)
+    with closing(_items(rows)) as items, closing(drafted(items, out, overwrite)) as ready:
+        yield from export(ready, out, overwrite=overwrite, sources=sources)
 
 
 def _items(rows: Sequence[Entry]) -> Generator[ExportItem, None, None]:

@@ -18,13 +18,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from qae_studio.errors import FileError
+from qae_studio.tasks.cores import usable_cores
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
 
-WORKERS = min(os.cpu_count() or 1, 6)
+WORKERS = usable_cores()
 LOOK_AHEAD = 2 * WORKERS
-_BYTES_AHEAD = 64 << 20  # of files in hand, past which no more are started: memory adds up
+# Of files in hand, past which no more are started: memory adds up.
+_BYTES_AHEAD = max(64, 8 * WORKERS) << 20
+_KEPT_IDLE = 8  # once no batch is running
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -56,6 +59,7 @@ class _Worker:
 
 
 _idle: deque[_Worker] = deque()  # kept between batches, since starting one costs more than a file
+_crews: set["_Crew"] = set()
 
 
 def _take_worker() -> _Worker:
@@ -67,10 +71,10 @@ def _take_worker() -> _Worker:
 
 
 @atexit.register
-def end_idle_workers() -> None:
+def end_idle_workers(keep: int = 0) -> None:
     with suppress(IndexError):
-        while True:
-            _idle.pop().end()
+        while len(_idle) > keep:
+            _idle.popleft().end()
 
 
 class _Crew:
@@ -82,6 +86,7 @@ class _Crew:
         self._lock = threading.Lock()
         self._busy: set[_Worker] = set()
         self._closed = False
+        _crews.add(self)
 
     def submit(self, path: Path, work: Callable[..., Any]) -> Future:
         request = pickle.dumps((Path.cwd(), path, work, self._answer is not None))
@@ -112,6 +117,9 @@ class _Crew:
             for worker in self._busy:
                 worker.process.kill()
         self._threads.shutdown(cancel_futures=True)
+        _crews.discard(self)
+        if not _crews:
+            end_idle_workers(_KEPT_IDLE)
 
 
 def run_in_workers(
@@ -137,6 +145,8 @@ def run_in_workers(
                     break
                 ahead.append((key, size, crew.submit(path, work) if work else None))
                 job = next(remaining, None)
+                if (first := ahead[0][2]) is None or first.done():
+                    break  # where jobs are slow to come, a result does not wait for more of them
             key, _, future = ahead.popleft()
             while not (cancelled and cancelled()):
                 if future is None or wait([future], timeout=0.05).done:

@@ -3,7 +3,6 @@
 import errno
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +11,9 @@ from qae_studio.errors import FileError
 from qae_studio.files.atomic import PARTIAL_SUFFIX
 from qae_studio.files.manifest import Entry, Receipt, relative_path
 from qae_studio.tasks.discover import file_place
+from qae_studio.tasks.export.drafts import accepted
 from qae_studio.tasks.export.item import ExportItem
-from qae_studio.tasks.export.ledger import Ledger, fold, open_ledger
+from qae_studio.tasks.export.ledger import Ledger, discard, fold, open_ledger
 from qae_studio.tasks.export.names import Names
 from qae_studio.tasks.export.staging import Staged, stage
 from qae_studio.tasks.workers import run_in_workers
@@ -86,9 +86,8 @@ class _Exporter:
         except ValueError as error:
             row = item.failure(str(error))
         finally:
-            for waiting in self.ledger.work.glob(f"*{PARTIAL_SUFFIX}"):
-                with suppress(OSError):
-                    waiting.unlink()
+            discard(item.draft.files.values() if item.draft else ())
+            discard(self.ledger.work.glob(f"*{PARTIAL_SUFFIX}"))
         if row and not self.ledger.keeps_mistake(item.row):
             self.ledger.record(row)
         return row
@@ -111,13 +110,7 @@ class _Exporter:
         if not self.dry_run:
             self.names.check_writable(output)
 
-        folder = None if self.dry_run else self.ledger.work
-        work = partial(stage, row, folder, finished.companions if finished else None)
-        answer = partial(self.names.for_companion, item.source)
-        results = list(run_in_workers([(None, item.source, work)], self.cancelled, answer))
-        staged = results[0][1] if results else None
-        if isinstance(staged, Exception):
-            raise staged
+        staged = self._stage(item, row, finished)
         if staged is None:
             return None
 
@@ -135,6 +128,19 @@ class _Exporter:
         self._move_in(row, staged)
         self.names.settle(staged.companions)
         return row
+
+    def _stage(self, item: ExportItem, row: Entry, finished: Receipt | None) -> Staged | None:
+        answer = partial(self.names.for_companion, item.source)
+        draft = None if finished or self.dry_run else item.draft
+        if draft and (ready := accepted(draft, row.output or "", answer)):
+            return ready
+        folder = None if self.dry_run else self.ledger.work
+        work = partial(stage, row, folder, finished.companions if finished else None)
+        results = list(run_in_workers([(None, item.source, work)], self.cancelled, answer))
+        staged = results[0][1] if results else None
+        if isinstance(staged, Exception):
+            raise staged
+        return staged
 
     @staticmethod
     def _wanted_before(item: ExportItem, output: str) -> str:

@@ -9,6 +9,7 @@ from qae_studio.files.manifest import Entry, rigid_matrix
 from qae_studio.geometry.frames import Origin
 from qae_studio.geometry.pose import Pose, Status
 from qae_studio.tasks.discover import Source
+from qae_studio.tasks.export.staging import Staged
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class ExportItem:
     corrected: bool = False  # the user chose this pose
     settings: str = ""  # a digest of whatever chose the pose, for a later run to compare
     row: Entry | None = None  # the manifest row that this repeats
+    draft: Staged | None = None  # its copy, if that was staged ahead of its turn
 
     @classmethod
     def of_image(cls, source: Source, pose: Pose) -> "ExportItem":

@@ -27,11 +27,18 @@ from qae_studio.tasks.discover import file_place
 from qae_studio.tasks.export.digests import Digests
 
 WORK_FOLDER = ".qae-unfinished"
+DRAFT_SUFFIX = ".qae-draft"
 
 
 def fold(name: str) -> str:
     """Names that fold alike are one file on Windows or macOS."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def discard(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
 
 
 class Ledger:
@@ -157,13 +164,13 @@ def open_ledger(out: Path) -> Iterator[Ledger]:
     except OSError as error:
         raise FileError(out, f"cannot be written: {error.strerror}") from error
     try:
-        for left_over in (*work.glob(f"*{PARTIAL_SUFFIX}"), *out.glob(f".*{PARTIAL_SUFFIX}")):
-            with suppress(OSError):
-                left_over.unlink()
+        discard([*work.glob(f"*{PARTIAL_SUFFIX}"), *out.glob(f".*{PARTIAL_SUFFIX}")])
+        discard(work.glob(f"*{DRAFT_SUFFIX}"))
         ledger = Ledger(out)
         try:
             yield ledger
         finally:
+            discard(work.glob(f"*{DRAFT_SUFFIX}"))  # first, in case they have filled the disk
             ledger.save()
     finally:
         lock.release()

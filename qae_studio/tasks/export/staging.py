@@ -30,6 +30,8 @@ def stage(
     folder: Path | None,
     finished: dict[str, str] | None,
     ask: Callable[[str, str], str],
+    *,
+    suffix: str = PARTIAL_SUFFIX,
 ) -> Staged | OSError:
     """With no `folder`, only plans. `ask` gives the verdict on a companion's path and digest.
 
@@ -57,7 +59,7 @@ def stage(
     try:
         for file in copy.companions if companions == finished else copy.files:
             if file.path not in present:
-                files[str(file.path)] = waiting = folder / (secrets.token_hex(8) + PARTIAL_SUFFIX)
+                files[str(file.path)] = waiting = folder / (secrets.token_hex(8) + suffix)
                 with waiting.open("xb") as stream:
                     file.write(stream)
                     stream.flush()

@@ -1,0 +1,70 @@
+"""Brings the items that a team's ranks have made together, in the order of their sources."""
+
+from collections.abc import Generator, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qae_studio.errors import UsageError
+from qae_studio.files.manifest import short_digest
+from qae_studio.learning.team import Team
+from qae_studio.tasks.discover import Source
+from qae_studio.tasks.export.item import ExportItem
+from qae_studio.tasks.export.ledger import Ledger
+from qae_studio.tasks.export.staging import Staged
+
+_ROUND = 8  # items a rank: enough to even out their costs, and little to lose to an interruption
+
+
+def share_of(team: Team, sources: Sequence[Source]) -> Sequence[Source]:
+    return sources[team.rank :: team.size]
+
+
+def agree(team: Team, sources: Sequence[Source], out: Path, options: object) -> None:
+    """Waits for every rank, and refuses a team whose members were given different jobs."""
+    places = [(str(source.path.absolute()), str(source.relative)) for source in sources]
+    if len(set(team.exchange(short_digest([places, str(out.absolute()), options])))) > 1:
+        raise UsageError(
+            "the processes do not see the same files, model and options; run one command "
+            "on every machine, with the folders shared under the same paths"
+        )
+
+
+def gathered(
+    team: Team, own: Iterator[ExportItem], sources: Sequence[Source], ledger: Ledger
+) -> Generator[ExportItem, None, None]:
+    """`own` are the items of this rank's share. Only the leader is given any back."""
+    step = _ROUND * team.size
+    for start in range(0, len(sources), step):
+        shares = team.exchange([_encoded(item) for item in islice(own, _ROUND)])
+        if team.leads:
+            in_order = filter(None, chain.from_iterable(zip_longest(*shares)))
+            for source, fields in zip(sources[start : start + step], in_order, strict=True):
+                yield _decoded(fields, source, ledger)
+
+
+def _encoded(item: ExportItem) -> dict[str, Any]:
+    fields = {key: value for key, value in vars(item).items() if key not in ("source", "relative")}
+    fields["row"] = item.row is not None
+    if item.matrix is not None:
+        fields["matrix"] = item.matrix.tolist()
+    if item.confidence is not None:
+        fields["confidence"] = float(item.confidence)
+    if draft := item.draft:
+        files = {path: waiting.name for path, waiting in draft.files.items()}
+        fields["draft"] = vars(draft) | {"files": files, "inputs": list(map(str, draft.inputs))}
+    return fields
+
+
+def _decoded(fields: dict[str, Any], source: Source, ledger: Ledger) -> ExportItem:
+    row = ledger.row_for(source.path, source.relative.as_posix()) if fields["row"] else None
+    if fields["matrix"] is not None:
+        fields["matrix"] = np.array(fields["matrix"])
+    if draft := fields["draft"]:
+        draft["files"] = {path: ledger.work / Path(n).name for path, n in draft["files"].items()}
+        draft |= {"inputs": list(map(Path, draft["inputs"])), "notes": tuple(draft["notes"])}
+        fields["draft"] = Staged(**draft)
+    path = row.source_path if row else source.path
+    return ExportItem(path, source.relative, **fields | {"row": row})
