@@ -17,6 +17,8 @@ from qae_studio.geometry.shape import Shape
 
 _SAME_DEGREES = 1.5
 _FLAT_DEGREES = 1.5
+_FAR_FLATTER = 10
+_MOST_FLATNESS = 2 / 3
 _QUARTER_TURN = np.radians(np.arange(90.0))
 
 
@@ -157,11 +159,14 @@ def untilted(rotation: np.ndarray, tilt: np.ndarray) -> np.ndarray:
 def flattest(guesses: list[Axes]) -> Axes:
     """The file's axes, unless the flat faces leave no doubt that the shape is off them."""
     best = max(guesses, key=lambda axes: axes.flatness)
-    return best if best.flatness > max(0.05, 10 * guesses[0].flatness) else guesses[0]
+    return best if best.flatness > max(0.05, _FAR_FLATTER * guesses[0].flatness) else guesses[0]
 
 
 def squared_up(cloud: Shape) -> Shape:
-    axes = flattest(AxisFinder(cloud).guesses())
+    finder = AxisFinder(cloud)
+    if _FAR_FLATTER * finder.axes(np.eye(3), "file").flatness >= _MOST_FLATNESS:
+        return cloud  # no guess could win, and guessing takes longer than all the rest of reading
+    axes = flattest(finder.guesses())
     return cloud if axes.cue == "file" else cloud.moved(axes.rotation)
 
 

@@ -42,7 +42,9 @@ def cell_points(shape: Shape, resolution: int) -> np.ndarray:
     """The centres of a voxel shape's cubes, split until they are no wider than a grid cell."""
     splits = int(np.ceil(shape.cell_size * resolution / shape.extents().max() - 1e-3))
     steps = ((np.arange(splits) + 0.5) / splits - 0.5) * shape.cell_size
-    return (shape.vertices[:, None] + np.array(list(product(steps, repeat=3)))).reshape(-1, 3)
+    offsets = np.array(list(product(steps, repeat=3))).T[:, :, None]
+    # Laid out axis by axis, which numpy works through several times as fast.
+    return np.add(shape.vertices.T.copy()[:, None], offsets, order="C").reshape(3, -1).T
 
 
 def _on_triangles(shape: Shape, areas: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -74,7 +74,9 @@ def iou(a: np.ndarray, b: np.ndarray) -> float:
 def shell_cells(shape: Shape, resolution: int) -> np.ndarray:
     """uint8 (3, N): the outer cells of a grid twice as fine, for training to bend and stretch."""
     solid = np.pad(voxelise(shape, 2 * resolution), 1)
-    buried = np.ones_like(solid)
-    for axis in range(3):
-        buried &= np.roll(solid, 1, axis) & np.roll(solid, -1, axis)
-    return (np.array(np.nonzero(solid & ~buried)) - 1).astype(np.uint8)
+    side, cells = len(solid), solid.ravel()
+    outer = np.zeros_like(cells)
+    for stride in (1, side, side**2):
+        outer[stride:-stride] |= ~(cells[: -2 * stride] & cells[2 * stride :])
+    rows, z = np.divmod(np.flatnonzero(cells & outer).astype(np.int32), side)
+    return (np.array([*np.divmod(rows, side), z]) - 1).astype(np.uint8)
