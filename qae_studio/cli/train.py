@@ -1,9 +1,11 @@
 """`qae-studio train`."""
 
+from collections import deque
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,6 +15,9 @@ from qae_studio.errors import UsageError
 from qae_studio.learning.settings import NOUNS, Loss, Pooling, Representation, TrainSettings
 from qae_studio.tasks.printable import printable
 from qae_studio.transforms.splines_settings import WARPS, Solver
+
+if TYPE_CHECKING:
+    from qae_studio.tasks.train import Progress, Reading
 
 _DEFAULT = TrainSettings()
 
@@ -89,11 +94,27 @@ def train(
         pretrain=pretrain,
         warps=replace(splines, solver=solver or splines.solver),
     )
-    from qae_studio.tasks.train import Reading, TrainRequest, run_training
+    from qae_studio.learning.team import joined
+    from qae_studio.tasks.train import TrainRequest, run_training
 
-    request = TrainRequest(paths, out, aligned or (), settings, category, device, resume, overwrite)
+    with joined(device) as (team, where):
+        request = TrainRequest(
+            paths, out, aligned or (), settings, category, where.type, resume, overwrite
+        )
+        with closing(run_training(request, team)) as events:
+            if not team.leads:
+                deque(events, maxlen=0)
+                return
+            status = _follow(events, out)
+    raise typer.Exit(status)
+
+
+def _follow(events: Iterator["Reading | Progress"], out: Path) -> int:
+    """Shows the run's progress, and gives its exit status."""
+    from qae_studio.tasks.train import Reading
+
     failed, validation = False, None
-    with progress_bar() as bars, closing(run_training(request)) as events:
+    with progress_bar() as bars:
         reading, training = bars.add_task("Reading"), bars.add_task("Training", visible=False)
         for event in events:
             if isinstance(event, Reading):
@@ -113,4 +134,4 @@ def train(
                 )
     measured = f"; squared error on held-out shapes {validation:.4f}" if validation else ""
     say(f"Wrote {out}{measured}")
-    raise typer.Exit(int(failed))
+    return int(failed)

@@ -1,8 +1,9 @@
 """Finds the shape files under the paths that a user names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from qae_studio.errors import UsageError
@@ -28,6 +29,23 @@ def file_place(path: Path) -> Path:
     return real_path(path.parent) / path.name
 
 
+def real_files(paths: Iterable[Path]) -> dict[str, Path]:
+    """The paths by the files that they lead to, as text that is the same however they are spelled.
+
+    Each folder is resolved once, which matters among 100,000 files.
+    """
+    real_folder = cache(os.path.realpath)
+    return {
+        _place(real_path(path) if os.path.islink(path) else path, real_folder): path  # noqa: PTH114
+        for path in paths
+    }
+
+
+def path_order(path: Path | str) -> list[str]:
+    """Sorts as Paths do, several times as fast."""
+    return os.path.normcase(path).split(os.sep)  # noqa: PTH206
+
+
 def find_sources(
     paths: Iterable[Path], *, exclude: Iterable[Path] = (), suffixes: frozenset[str] = SUFFIXES
 ) -> list[Source]:
@@ -37,13 +55,16 @@ def find_sources(
     them fails with the cause. A search does not enter the folders in `exclude`.
     """
     visited = {real_path(folder) for folder in exclude}
-    sources: dict[Path, Source] = {}
+    real_folder = cache(os.path.realpath)
+    sources: dict[str, Source] = {}
     for path in map(Path, paths):
         if not os.path.lexists(path):
             raise UsageError(f"{path}: there is no such file or folder")
-        for found in sorted(_search(path, visited, suffixes)) if _is_folder(path) else [path]:
-            relative = found.relative_to(path) if found != path else Path(path.name)
-            sources.setdefault(file_place(found), Source(found, relative))
+        depth = len(path.parts)
+        files = _search(path, visited, suffixes) if _is_folder(path) else [path]
+        for found in sorted(files, key=path_order):
+            relative = Path(*found.parts[depth:] or [path.name])
+            sources.setdefault(_place(found, real_folder), Source(found, relative))
     return list(sources.values())
 
 
@@ -62,17 +83,24 @@ def require_sources(paths: Iterable[Path], *, exclude: Iterable[Path] = ()) -> l
 def require_meshes_or_images(paths: Iterable[Path]) -> list[Source]:
     """The meshes or, only where there is none at all, the images: they might be its textures."""
     paths = list(paths)
-    if not any(source.path.suffix.lower() in SUFFIXES for source in find_sources(paths)):
+    sources = find_sources(paths)
+    if not any(source.path.suffix.lower() in SUFFIXES for source in sources):
         images = find_sources(paths, suffixes=IMAGE_SUFFIXES)
         if are_images(source.path for source in images):
             return images
-    return require_sources(paths)
+    return sources or require_sources(paths)
 
 
 def are_images(files: Iterable[Path]) -> bool:
     """Whether there are images among them, and no mesh."""
     files = list(files)
-    return any(map(is_image, files)) and not any(f.suffix.lower() in SUFFIXES for f in files)
+    return not any(f.suffix.lower() in SUFFIXES for f in files) and any(map(is_image, files))
+
+
+def _place(path: Path, real_folder: Callable[[str], str]) -> str:
+    """`file_place`, as text."""
+    folder, name = os.path.split(path)
+    return os.path.normcase(os.path.join(real_folder(folder), name))  # noqa: PTH118
 
 
 def _is_folder(path: Path) -> bool:

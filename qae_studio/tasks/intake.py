@@ -1,23 +1,21 @@
 """How files and shapes become what a training set keeps: shells of voxels, or pictures."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from qae_studio.errors import FileError, UsageError
+from qae_studio.errors import UsageError
 from qae_studio.geometry.depth import SIZE, as_bytes, depth_map
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.tasks.depth_maps import read_depth_maps
+from qae_studio.learning.team import ALONE, Team
+from qae_studio.tasks.depth_maps import has_meshes, read_packed_depth_map
 from qae_studio.tasks.discover import Source, are_images, require_meshes_or_images
-from qae_studio.tasks.reading import read_shapes
-from qae_studio.tasks.shells import training_shell
-
-Results = Iterator[tuple[Path, bytes | FileError]]
+from qae_studio.tasks.packed_reading import Results, read_packed
+from qae_studio.tasks.shells import read_shell
 
 
 @dataclass(frozen=True)
@@ -30,26 +28,27 @@ class Shells:
             raise UsageError("these are images, not meshes; add --representation depth, or mask")
         return sources
 
-    def read(self, paths: Sequence[Path], square_up: bool) -> Results:
-        prepare = partial(training_shell, resolution=self.side, square_up=square_up)
-        return read_shapes(paths, then=prepare)
+    def read(self, paths: Sequence[Path], square_up: bool, team: Team = ALONE) -> Results:
+        read = partial(read_shell, resolution=self.side, square_up=square_up)
+        return read_packed(paths, read, f"{self}, {square_up=}", team)
 
     def stored(self, shape: Shape) -> bytes:
         return pack(shell_cells(shape, self.side))
 
 
+@dataclass(frozen=True)
 class Pictures:
     """Depth maps. A mask is what one covers."""
 
-    side = SIZE
+    side: int = SIZE
 
     def find(self, paths: Sequence[Path]) -> list[Source]:
         return require_meshes_or_images(paths)
 
-    def read(self, paths: Sequence[Path], square_up: bool) -> Results:
-        with closing(read_depth_maps(paths)) as results:
-            for path, depth in results:
-                yield path, depth if isinstance(depth, FileError) else pack(as_bytes(depth))
+    def read(self, paths: Sequence[Path], square_up: bool, team: Team = ALONE) -> Results:
+        among_meshes = has_meshes(paths)
+        read = partial(read_packed_depth_map, among_meshes=among_meshes)
+        return read_packed(paths, read, f"{self}, {among_meshes=}", team)
 
     def stored(self, shape: Shape) -> bytes:
         return pack(as_bytes(depth_map(shape)))

@@ -1,10 +1,17 @@
 """What a reader process makes of a training shape. Kept apart from training: it loads no torch."""
 
+from pathlib import Path
+
+from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.axes import squared_up
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells, simplify
+
+
+def read_shell(path: Path, resolution: int, square_up: bool) -> bytes:
+    return training_shell(read_shape(path), resolution, square_up)
 
 
 def training_shell(shape: Shape, resolution: int, square_up: bool) -> bytes:

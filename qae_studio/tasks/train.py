@@ -1,13 +1,18 @@
 """Training on a user's files, with checkpoints."""
 
+import os
 import time
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from qae_studio.errors import FileError, StudioError, UsageError
+from qae_studio.files.atomic import write_atomic
 from qae_studio.files.checkpoint import checkpoint_settings, restore_checkpoint, save_checkpoint
 from qae_studio.files.model_file import save_model
 from qae_studio.geometry.generated import generate
@@ -15,8 +20,11 @@ from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
 from qae_studio.learning.device import choose_device
 from qae_studio.learning.monitor import Preview
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.team import ALONE, Team
 from qae_studio.learning.training import Progress, Trainer
+from qae_studio.tasks.discover import path_order, real_files
 from qae_studio.tasks.intake import intake_for
+from qae_studio.tasks.packed_reading import open_cache
 
 __all__ = ["Preview", "Progress", "Reading", "TrainRequest", "run_training"]
 
@@ -44,54 +52,48 @@ class Reading:
     error: str | None = None
 
 
+@dataclass(frozen=True)
+class _Plan:
+    settings: TrainSettings
+    resuming: bool
+    aligned: list[Path]
+    unaligned: list[Path]
+
+
 def checkpoint_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.checkpoint")
 
 
-def run_training(request: TrainRequest) -> Generator[Reading | Progress, None, None]:
-    """Ends by writing the model. Closed before that, it leaves a checkpoint."""
+def run_training(
+    request: TrainRequest, team: Team = ALONE
+) -> Generator[Reading | Progress, None, None]:
+    """Ends by writing the model. Closed before that, it leaves a checkpoint.
+
+    Every rank of a team gets the same events. The leader alone searches, checks and writes, so a
+    mistake is reported once, and the machines need share only the shapes.
+    """
     device = choose_device(request.device)
-    checkpoint = checkpoint_path(request.out)
-    resuming = request.resume and checkpoint.exists()
-    settings = checkpoint_settings(checkpoint) if resuming else request.settings
-    intake = intake_for(settings)
-    marked = intake.find(request.aligned) if request.aligned else []
-    aligned = {source.path.resolve() for source in marked}
-    found = {source.path.resolve(): source.path for source in intake.find(request.paths)}
-    files = dict(sorted(({path: path for path in aligned} | found).items()))
-    _check_output(request, resuming, set(files))
-    if aligned and not settings.has_poses:
-        raise UsageError("masks have no poses to follow, so they take no aligned examples")
+    plan = _agreed_plan(request, team)
+    examples = yield from _read(plan, team)
+    if team.leads:
+        _check_examples(examples, plan)
+    made = team.exchange([e.packed.hex() for e in strangers(plan.settings)] if team.leads else None)
 
-    examples = []
-    aligned_paths = {files[path] for path in aligned}
-    unaligned = [path for path in files.values() if path not in aligned_paths]
-    # A shape that is said to be aligned is taken at its word, tilt and all.
-    batches = ((sorted(aligned_paths), False), (unaligned, True))
-    done = 0
-    for paths, square_up in batches:
-        for path, stored in intake.read(paths, square_up):
-            done += 1
-            if isinstance(stored, FileError):
-                yield Reading(done, len(files), path, stored.cause)
-            else:
-                examples.append(Example(stored, aligned=not square_up))
-                yield Reading(done, len(files), path)
-    if not examples:
-        raise StudioError("none of the shapes could be read, so there is nothing to train on")
-    if aligned and not any(example.aligned for example in examples):
-        raise StudioError("none of the aligned shapes could be read, so there is no frame to learn")
-
-    training, held_out = _split(examples, settings.seed)
-    data = Dataset([*training, *_strangers(settings)], intake.side, device)
-    validation = Dataset(held_out, intake.side, device) if held_out else None
-    trainer = Trainer(data, validation, [Category(request.category.strip() or "shape")], settings)
-    if resuming:
-        restore_checkpoint(trainer, checkpoint)
+    side = intake_for(plan.settings).side
+    training, held_out = _split(examples, plan.settings.seed)
+    data = Dataset(training + [Example(bytes.fromhex(s), STRANGER) for s in made[0]], side, device)
+    validation = Dataset(held_out, side, device) if held_out else None
+    kinds = [Category(request.category.strip() or "shape")]
+    trainer = Trainer(data, validation, kinds, plan.settings, team)
+    if plan.resuming:
+        _restore(trainer, checkpoint_path(request.out))
     yield from train_to_file(trainer, request.out)
 
 
 def train_to_file(trainer: Trainer, out: Path, terms: str = "") -> Iterator[Progress]:
+    if not trainer.team.leads:
+        yield from trainer.run()
+        return
     checkpoint = checkpoint_path(out)
     saved = time.monotonic()
     for progress in trainer.run():
@@ -109,6 +111,22 @@ def train_to_file(trainer: Trainer, out: Path, terms: str = "") -> Iterator[Prog
     checkpoint.unlink(missing_ok=True)
 
 
+def strangers(settings: TrainSettings) -> list[Example]:
+    """Heaps of primitives: any real kind of thing might be the very one that the user trains on."""
+    if not (settings.distort and settings.scores_poses):
+        return []
+    intake = intake_for(settings)
+
+    def heap(seed: int) -> bytes:
+        return intake.stored(generate("assembly", seed))
+
+    with open_cache(str(intake)) as cache:
+        return [
+            Example(cache.made(f"assembly {seed}", partial(heap, seed)), STRANGER)
+            for seed in range(min(60, settings.steps // 10))
+        ]
+
+
 def estimate_seconds(settings: TrainSettings, device: str = "auto") -> float:
     """Times a few real steps on generated chairs. Reading the files is not counted."""
     intake = intake_for(settings)
@@ -118,17 +136,85 @@ def estimate_seconds(settings: TrainSettings, device: str = "auto") -> float:
     times = []
     for _ in range(6):  # the first few are slow, while memory is mapped
         started = time.perf_counter()
-        trainer.train_step()
+        float(trainer.train_step())  # waits for the device
         times.append(time.perf_counter() - started)
     return min(times) * (1.1 * settings.steps + 40)  # the extra is validation and previews
 
 
-def _check_output(request: TrainRequest, resuming: bool, sources: set[Path]) -> None:
+def _agreed_plan(request: TrainRequest, team: Team) -> _Plan:
+    if team.size == 1:
+        return _plan(request)
+    told = None
+    if team.leads:
+        plan = _plan(request)
+        names = ([str(path) for path in paths] for paths in (plan.aligned, plan.unaligned))
+        told = [asdict(plan.settings), plan.resuming, *names]
+    settings, resuming, aligned, unaligned = team.exchange(told)[0]
+    for path in (*request.paths, *request.aligned):
+        if not os.path.lexists(path):
+            raise UsageError(f"{path} is not on every machine; they must all see the same shapes")
+    settings = TrainSettings.from_dict(settings)
+    return _Plan(settings, resuming, list(map(Path, aligned)), list(map(Path, unaligned)))
+
+
+def _plan(request: TrainRequest) -> _Plan:
+    checkpoint = checkpoint_path(request.out)
+    resuming = request.resume and checkpoint.exists()
+    settings = checkpoint_settings(checkpoint) if resuming else request.settings
+    intake = intake_for(settings)
+    marked = real_files(s.path for s in intake.find(request.aligned)) if request.aligned else {}
+    files = marked | real_files(source.path for source in intake.find(request.paths))
+    _check_output(request, resuming, files)
+    if marked and not settings.has_poses:
+        raise UsageError("masks have no poses to follow, so they take no aligned examples")
+    order = sorted(files, key=path_order)
+    aligned = [files[real] for real in order if real in marked]
+    return _Plan(settings, resuming, aligned, [files[real] for real in order if real not in marked])
+
+
+def _read(plan: _Plan, team: Team) -> Generator[Reading, None, list[Example]]:
+    intake = intake_for(plan.settings)
+    examples = []
+    done, total = 0, len(plan.aligned) + len(plan.unaligned)
+    # A shape that is said to be aligned is taken at its word, tilt and all.
+    for paths, aligned in ((plan.aligned, True), (plan.unaligned, False)):
+        with closing(intake.read(paths, not aligned, team)) as results:
+            for path, packed in results:
+                done += 1
+                if isinstance(packed, FileError):
+                    yield Reading(done, total, path, packed.cause)
+                else:
+                    examples.append(Example(packed, aligned=aligned))
+                    yield Reading(done, total, path)
+    return examples
+
+
+def _restore(trainer: Trainer, checkpoint: Path) -> None:
+    team = trainer.team
+    if team.leads:
+        restore_checkpoint(trainer, checkpoint)
+    if team.size > 1:
+        stored = team.exchange(checkpoint.read_bytes() if team.leads else None)[0]
+        if not team.leads:
+            with TemporaryDirectory() as folder:
+                copy = Path(folder, checkpoint.name)
+                write_atomic(copy, stored)
+                restore_checkpoint(trainer, copy)
+
+
+def _check_examples(examples: list[Example], plan: _Plan) -> None:
+    if not examples:
+        raise StudioError("none of the shapes could be read, so there is nothing to train on")
+    if plan.aligned and not any(example.aligned for example in examples):
+        raise StudioError("none of the aligned shapes could be read, so there is no frame to learn")
+
+
+def _check_output(request: TrainRequest, resuming: bool, sources: dict[str, Path]) -> None:
     """Before any work, so that an hour's training cannot end in a refusal."""
     out, checkpoint = request.out, checkpoint_path(request.out)
     if out.is_dir():
         raise UsageError(f"{out} is a folder; name the model file to write")
-    if out.resolve() in sources:
+    if real_files([out]).keys() & sources.keys():
         raise UsageError(f"{out} is one of the shapes; name the model file to write")
     if out.exists() and not (request.overwrite or resuming):
         raise UsageError(f"{out} exists; choose another name, or replace it with --overwrite")
@@ -146,12 +232,5 @@ def _split(examples: list[Example], seed: int) -> tuple[list[Example], list[Exam
     spare = [example for example in examples if not example.aligned]
     spare = spare if len(spare) >= count else examples
     held_out = [spare[i] for i in np.random.default_rng(seed).permutation(len(spare))[:count]]
-    return [example for example in examples if example not in held_out], held_out
-
-
-def _strangers(settings: TrainSettings) -> list[Example]:
-    """Heaps of primitives: any real kind of thing might be the very one that the user trains on."""
-    if not (settings.distort and settings.scores_poses):
-        return []
-    shapes = (generate("assembly", seed) for seed in range(min(60, settings.steps // 10)))
-    return [Example(intake_for(settings).stored(shape), STRANGER) for shape in shapes]
+    taken = set(held_out)
+    return [example for example in examples if example not in taken], held_out
