@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -130,5 +131,5 @@ def _in_touch() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        cause = str(error).partition("\n")[0]
+        cause = re.sub(r"(?s)^\[.*?\] |(\. |\n).*", "", str(error))  # its first sentence
         raise TeamError(f"another process of this run has stopped or is silent: {cause}") from error

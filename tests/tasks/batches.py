@@ -27,6 +27,17 @@ def write_obj(path, size=1, colour=None):
     return path
 
 
+def write_library(root):
+    """Returns three folders whose names clash, with shared textures and a bad file."""
+    for number in range(14):
+        write_obj(root / f"red/{number:02}.obj", number + 1, "red")
+    for name in ("blue/00.obj", "blue/stool.obj", "blue/oak/stool.obj"):
+        write_obj(root / name, 2.5, "blue")
+    write_obj(root / "plain/01.obj", 3.5)
+    (root / "red/00b.stl").touch()
+    return [root / name for name in ("red", "blue", "plain")]
+
+
 def png(colour):
     stream = BytesIO()
     Image.new("RGB", (2, 2), colour).save(stream, "PNG")

@@ -77,3 +77,11 @@ def test_a_busy_worker_dies_with_a_killed_parent(tmp_path):
         parent.kill()
     with FileLock(lock, timeout=20) as free:
         assert free.is_locked
+
+
+def test_no_more_workers_start_than_there_are_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "WORKERS", 64)
+    monkeypatch.setattr(workers, "LOOK_AHEAD", 128)
+    workers.end_idle_workers()
+    assert len(list(read_shapes([write_obj(tmp_path / "a.obj")] * 2))) == 2
+    assert 1 <= len(workers._idle) <= 2

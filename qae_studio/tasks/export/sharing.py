@@ -66,5 +66,5 @@ def _decoded(fields: dict[str, Any], source: Source, ledger: Ledger) -> ExportIt
         draft["files"] = {path: ledger.work / Path(n).name for path, n in draft["files"].items()}
         draft |= {"inputs": list(map(Path, draft["inputs"])), "notes": tuple(draft["notes"])}
         fields["draft"] = Staged(**draft)
-    path = row.source_path if row else source.path
-    return ExportItem(path, source.relative, **fields | {"row": row})
+    fields["row"] = row
+    return ExportItem(row.source_path if row else source.path, source.relative, **fields)
