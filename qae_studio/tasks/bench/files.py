@@ -51,9 +51,13 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
 
 
 def dense_chair(triangles: int) -> Shape:
-    """A chair that lies askew, with its faces split until there are exactly this many."""
-    chair = generate("chair", 0).moved(_TURN.T)
-    corners = chair.vertices[chair.faces]
+    """A chair that lies askew."""
+    return split_faces(generate("chair", 0).moved(_TURN.T), triangles)
+
+
+def split_faces(shape: Shape, triangles: int) -> Shape:
+    """The shape with its faces split, and then thinned until there are exactly this many."""
+    corners = shape.vertices[shape.faces]
     side = int(np.ceil(np.sqrt(triangles / len(corners))))
     across, along = np.triu_indices(side + 1)
     weights = np.column_stack([across, along - across, side - along]) / side
