@@ -5,7 +5,7 @@ body for airplanes, and the side that it can stand on for curved chairs and cars
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
@@ -52,7 +52,7 @@ class AxisFinder:
         mirror = self._mirror_normal(faces)
         proposals = [(np.eye(3), "file"), *((frame, "faces") for frame in faces)]
         proposals += self._frames_about(mirror)
-        proposals.append((self._principal_axes(), "spread"))
+        proposals.append((self._principal_axes, "spread"))
         kept: list[Axes] = []
         for rotation, cue in proposals:
             if all(degrees_off(rotation @ other.rotation.T) > _SAME_DEGREES for other in kept):
@@ -67,6 +67,7 @@ class AxisFinder:
         around = around - around.mean(axis=1, keepdims=True)
         return np.linalg.eigh(around.mT @ around)[1][:, :, 0]
 
+    @cached_property
     def _principal_axes(self) -> np.ndarray:
         return _proper(np.linalg.eigh(np.cov(self.points.T))[1].T)
 
@@ -89,8 +90,7 @@ class AxisFinder:
         weights = _kernel(np.linalg.norm(flat, axis=1), 15)
         angles = np.arctan2(flat[:, 1], flat[:, 0])
         counts = np.bincount(np.degrees(angles).round().astype(int) % 90, weights, 90)
-        near = _kernel(np.cos(4 * (_QUARTER_TURN[:, None] - _QUARTER_TURN)), 8)
-        peak = _QUARTER_TURN[(near @ counts).argmax()]
+        peak = _QUARTER_TURN[(_near_angles() @ counts).argmax()]
         offsets = (angles - peak + np.pi / 4) % (np.pi / 2) - np.pi / 4
         weights = weights * _kernel(np.cos(offsets), 1.5)
         return float(peak + weights @ offsets / max(weights.sum(), 1e-9))
@@ -107,7 +107,7 @@ class AxisFinder:
     def _mirror_normal(self, faces: list[np.ndarray]) -> np.ndarray:
         probes = self._some[spread_indices(len(self._some), 120)]
         centre = self.points.mean(axis=0)
-        principal = self._principal_axes()
+        principal = self._principal_axes
         # Where two spreads are equal, the principal axes lie anywhere in their plane.
         diagonals = [principal[i] + s * principal[i + 1] for i in (0, 1) for s in (1, -1)]
         starts = np.vstack([principal, *faces[:2], np.array(diagonals) / 2**0.5])
@@ -182,6 +182,11 @@ def footing(points: np.ndarray, upright: np.ndarray) -> float:
 
 def _kernel(cosines: np.ndarray, degrees: float) -> np.ndarray:
     return np.exp(np.maximum((cosines - 1) / np.radians(degrees) ** 2, -30))
+
+
+@cache
+def _near_angles() -> np.ndarray:
+    return _kernel(np.cos(4 * (_QUARTER_TURN[:, None] - _QUARTER_TURN)), 8)
 
 
 def _proper(frame: np.ndarray) -> np.ndarray:
