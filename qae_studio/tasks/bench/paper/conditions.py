@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from qae_studio.learning.domains import domain_of
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.tasks.bench.paper.plan import COLUMNS, DIMENSIONS, column_name
-from qae_studio.tasks.bench.paper.study import Records, Study
+from qae_studio.tasks.bench.paper.records import Records
+from qae_studio.tasks.bench.paper.study import Study
 from qae_studio.tasks.bench.paper.tables import budgets
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.printable import printable
@@ -24,12 +25,11 @@ def data(study: Study, skipped: Sequence[str]) -> str:
             if shapes.left_out:
                 notes.append(f"Unreadable, and left out of {name}: {_named(shapes.left_out)}")
     header = ["", "source", "files", "train", "val", "test", "one test shape is"]
-    listed = "".join(f"- {note}.\n" for note in notes)
+    listed = "".join(f"\n- {note}." for note in notes) + ("\n" if notes else "")
     return f"""\
 The paper takes a few thousand ShapeNet meshes of each category, split 80/15/5. Here:
 
-{table(header, rows)}
-{listed}{listed and chr(10)}\
+{table(header, rows)}{listed}
 Each shape is misaligned once, alike for every method and seed. A grid is scaled until its longest
 side fills it, and turned by one of the 24 rotations of the cube. A depth map is 64 × 64, from one
 three-quarter view, with the camera rolled by a multiple of 10°. The truth is the pose in which the
@@ -38,12 +38,12 @@ data set has the shape, so one that stands wrongly there counts as an error.
 
 
 def network(records: Records) -> str:
-    rows = {}
+    rows = set()
     for run, record in records.items():
         settings = TrainSettings.from_dict(record.settings)
         sizes = f"{record.parameters:,}", settings.latent_size, settings.batch_size
         rates = settings.learning_rate, f"{settings.noise:.0%}", domain_of(settings).distance
-        rows[(DIMENSIONS[run.representation], *sizes, *rates)] = None
+        rows.add((DIMENSIONS[run.representation], *sizes, *rates))
     header = ["", "parameters", "code", "batch", "peak learning rate", "noise", "trained under"]
     return f"""\
 The networks are this project's own and not the paper's, so compare margins rather than errors.
@@ -64,7 +64,7 @@ def budget(study: Study, records: Records) -> str:
     minutes = sum(record.seconds for record in records.values()) / 60
     return f"""\
 Seconds are {clock}, with the warm start and without validation.
-The {len(records)} runs took {minutes:.0f} minutes of it in all. The first seeds:
+The {len(records)} runs took {minutes:.1f} minutes of it in all. The first seeds:
 
 {budgets(records)}
 The paper's Figure 4 trains for 200 epochs. The QAE's epochs here: {epochs or "none yet"}.
@@ -72,5 +72,6 @@ The paper's Figure 4 trains for 200 epochs. The QAE's epochs here: {epochs or "n
 
 
 def _named(names: Sequence[str]) -> str:
-    shown = ", ".join(f"`{printable(name).replace('`', chr(39))}`" for name in names[:_MOST_NAMED])
+    plain = (printable(name).replace("`", "'") for name in names[:_MOST_NAMED])
+    shown = ", ".join(f"`{name}`" for name in plain)
     return shown + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")

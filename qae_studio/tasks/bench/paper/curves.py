@@ -58,8 +58,7 @@ solver. Errors are mean squared errors × 100. The paper's text gives one figure
 
 
 def _validation_error(record: Record) -> float:
-    plain = record.settings["loss"] == "plain"
-    return 100 * float(np.mean(record.val.given if plain else record.val.quotient))
+    return record.own_error(record.val)
 
 
 def _table(records: dict[str, Record], theirs: dict[str, float]) -> str:
@@ -67,7 +66,7 @@ def _table(records: dict[str, Record], theirs: dict[str, float]) -> str:
         (
             METHODS[method].label,
             f"{_validation_error(record):.3f}",
-            theirs.get(method, MISSING),
+            f"{theirs[method]:.2f}" if method in theirs else MISSING,
             record.steps,
             f"{record.seconds:.1f}",
         )

@@ -20,6 +20,7 @@ def share_in(frames: Sequence[int], frame: int, slack: int = 0) -> float:
 
 
 def commonest(frames: Sequence[int], slack: int = 0) -> int:
+    """The cube's 24 frames are among the 36 numbers too."""
     return max(range(STEPS), key=lambda frame: share_in(frames, frame, slack))
 
 

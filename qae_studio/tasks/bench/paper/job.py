@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -77,10 +76,10 @@ def carry_out(job: Job, stopped: Callable[[], bool]) -> None:
     model_file = model_beside(job.record)
     checkpoint = checkpoint_path(model_file)
     trainer = _resumed(job, checkpoint) or _new_trainer(job)
-    with closing(train_to_file(trainer, model_file)) as steps:
-        if any(stopped() for _ in steps):
-            return
-    save_checkpoint(trainer, checkpoint)  # until there is a record, the training is not safe
+    interrupted = any(stopped() for _ in train_to_file(trainer, model_file))
+    save_checkpoint(trainer, checkpoint)  # a finished one too: it is not safe before its record
+    if interrupted:
+        return
 
     model = load_model(model_file, trainer.data.device)
     seconds = trainer.durations.cumsum(dim=0).tolist()

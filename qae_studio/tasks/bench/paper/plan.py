@@ -23,15 +23,14 @@ class Plan:
 
 FULL = Plan(
     compared={
-        "voxels": {"steps": 1000},
-        "voxels chair": {"steps": 1500},
+        "voxels": {"steps": 800},
         "depth": {"steps": 1200},
-        "mask": {"steps": 400},
+        "mask": {"steps": 600},
     },
     default={},
     seeds={"voxels": 3},
     most_shapes={},
-    validated=64,
+    validated=48,
 )
 QUICK = Plan(
     compared={"voxels": {"steps": 40}, "depth": {"steps": 60}, "mask": {"steps": 20}},
@@ -102,7 +101,7 @@ class Run:
 
     @property
     def needs(self) -> list["Run"]:
-        """The runs whose times decide its steps."""
+        """The runs whose times decide its steps: its pacer, and then the pace setters."""
         pacer = METHODS[self.method].paced_by
         return [replace(self, method=method) for method in (pacer, *PACE_SETTERS)] if pacer else []
 

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from qae_studio.errors import FileError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.tasks.bench.paper.plan import Run
 
 FORMAT = 1
 
@@ -50,8 +53,15 @@ class Record:
     def steps(self) -> int:
         return self.settings["steps"]
 
+    def own_error(self, scores: Scores) -> float:
+        """The mean × 100, under the loss that it was trained with."""
+        return 100 * fmean(scores.given if self.settings["loss"] == "plain" else scores.quotient)
+
     def epochs(self, step: int) -> float:
         return step * self.settings["batch_size"] / self.shapes
+
+
+Records = Mapping[Run, Record]
 
 
 def digest_of(description: object) -> str:

@@ -141,7 +141,8 @@ def _read(
                 kept.append(Sample(name, members[path], packed, standing))
                 form = form or _form_of(path)
             else:
-                say(f"Left out: {packed if isinstance(packed, FileError) else standing}")
+                error = next(each for each in (packed, standing) if isinstance(each, FileError))
+                say(f"Left out: {error}")
                 left_out.append(name)
     train, val, test = samples
     remarks = found.remarks

@@ -5,18 +5,14 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from qae_studio.errors import StudioError
 from qae_studio.learning.domains import domain_of
 from qae_studio.tasks.bench.paper.frames import alignment_error
 from qae_studio.tasks.bench.paper.job import Job
 from qae_studio.tasks.bench.paper.plan import METHODS, PARTS, Plan, Run, runs_for
 from qae_studio.tasks.bench.paper.pool import job_pool
-from qae_studio.tasks.bench.paper.records import Record, digest_of, load_record
+from qae_studio.tasks.bench.paper.records import Record, Records, digest_of, load_record
 from qae_studio.tasks.bench.paper.shapes import Shapes
-
-Records = Mapping[Run, Record]
 
 
 @dataclass(frozen=True)
@@ -95,9 +91,8 @@ def steps_in_equal_time(pacer: Record, *rivals: Record) -> int:
 
 def _summary(record: Record) -> str:
     """Of the validation split, which is the one to choose settings by."""
-    scores, plain = record.val, record.settings["loss"] == "plain"
-    error = 100 * np.mean(scores.given if plain else scores.quotient)
-    text = f"{record.seconds:.0f} s; on val, error {error:.3f}"
+    scores = record.val
+    text = f"{record.seconds:.0f} s; on val, error {record.own_error(scores):.3f}"
     if scores.scored_frames:
         text += f", misaligned {alignment_error(scores.frames):.1%}"
         text += f" (by pose scores {alignment_error(scores.scored_frames):.1%})"

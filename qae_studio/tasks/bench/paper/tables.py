@@ -1,16 +1,15 @@
 """Tables 1 and 2, as Markdown. A run that is not finished leaves its cells empty."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from qae_studio.tasks.bench.paper import published
 from qae_studio.tasks.bench.paper.frames import alignment_error
 from qae_studio.tasks.bench.paper.plan import COLUMNS, METHODS, PARTS, Run, column_name
-from qae_studio.tasks.bench.paper.records import Record, Scores
+from qae_studio.tasks.bench.paper.records import Record, Records, Scores
 from qae_studio.tasks.bench.report import table
 
-Records = Mapping[Run, Record]
 Row = dict[tuple[str, str], float]
 
 MISSING = "–"
@@ -27,7 +26,7 @@ def table_1(records: Records) -> str:
         for quotient in ((True,) if method in _QAES else (False, True))
     ]
     errors += [
-        [f"Paper: {METHODS[method].label}", *_cells(row, "{:g}")]
+        [f"Paper: {METHODS[method].label}", *_cells(row, "{:#.2g}")]
         for method, row in published.ERRORS.items()
     ]
     margins = [
@@ -47,7 +46,7 @@ def table_1(records: Records) -> str:
 Mean squared error × 100 on the misaligned test shapes, first seed. A QAE's is the least over the
 rotations. A plain autoencoder's is taken in the pose that it was given and, where it says
 "quotient", as the least over the rotations too. A run at equal time has as many steps as fit in
-the time of the slower QAE, with a learning-rate schedule of its own.
+the time of the slower QAE, with a learning-rate schedule of its own.{_time_taken(records)}
 
 {table(["", *_NAMES], errors)}
 How far the QAE's error lies below AE 2's. The target is {target} in every column at equal steps.
@@ -83,6 +82,15 @@ def budgets(records: Records) -> str:
         for method in dict.fromkeys(PARTS["table1"][1] + PARTS["table2"][1])
     ]
     return table(["steps / seconds", *_NAMES], rows)
+
+
+def _time_taken(records: Records) -> str:
+    shares = [
+        record.seconds / max(records[other].seconds for other in run.needs[1:])
+        for run, record in records.items()
+        if run.needs and all(other in records for other in run.needs)
+    ]
+    return f"\nThey really took {min(shares):.0%} to {max(shares):.0%} of it." if shares else ""
 
 
 def _label(method: str, quotient: bool) -> str:
@@ -138,7 +146,7 @@ def _alignment_table(
             method: [
                 alignment_error(frames(record.test), slack)
                 for run, record in records.items()
-                if run == Run(*column, method, run.seed)
+                if (run.representation, run.category, run.method) == (*column, method)
             ]
             for method in PARTS["table2"][1]
         }
