@@ -28,6 +28,7 @@ _SAVE_SECONDS = 1
 _WAIT_SECONDS = 5  # for another process to finish its write
 _TOUCH_SECONDS = 3600  # noting every use would have each run rewrite the whole file
 _KEYS_AT_ONCE = 500
+_NO_BUFFERS = b"[]"
 _TABLE = """CREATE TABLE IF NOT EXISTS shapes
     (key BLOB PRIMARY KEY, used INTEGER, seal BLOB, buffers BLOB, packed BLOB)"""
 
@@ -81,7 +82,7 @@ class ShapeCache:
         packed = _unsealed(self._entries([key])[0], None)
         if packed is None:
             packed = make()
-            self._keep(key, Entry(_seal([], packed), b"[]", packed))
+            self._keep(key, Entry(_seal([], packed), _NO_BUFFERS, packed))
         return packed
 
     def close(self) -> None:
@@ -169,7 +170,7 @@ def _seal(statuses: list[os.stat_result], packed: bytes) -> bytes:
 
 def _statuses(path: Path, buffers: bytes) -> list[os.stat_result]:
     """References are followed afresh: a new file may have become the better match for one."""
-    uris = json.loads(buffers)
+    uris = [] if buffers == _NO_BUFFERS else json.loads(buffers)
     found = (locate(referenced_name(uri, path.parent), path.parent) for uri in uris)
     return [file.stat() for file in (path, *found) if file]
 

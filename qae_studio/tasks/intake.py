@@ -30,7 +30,10 @@ class Shells:
 
     def read(self, paths: Sequence[Path], square_up: bool, team: Team = ALONE) -> Results:
         read = partial(read_shell, resolution=self.side, square_up=square_up)
-        return read_packed(paths, read, f"{self}, {square_up=}", team)
+        return read_packed(paths, read, self.recipe(square_up), team)
+
+    def recipe(self, square_up: bool) -> str:
+        return f"{self}, {square_up=}"
 
     def stored(self, shape: Shape) -> bytes:
         return pack(shell_cells(shape, self.side))

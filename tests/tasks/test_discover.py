@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from qae_studio.errors import UsageError
-from qae_studio.tasks.discover import find_sources, require_sources
+from qae_studio.tasks.discover import find_sources, real_files, require_sources
 
 
 def touch(root, *names):
@@ -35,6 +35,16 @@ def test_links_are_followed_but_never_round_or_upward(tmp_path):
     for name, target in links.items():
         (tmp_path / "in" / name).symlink_to(target)
     assert found(tmp_path / "in") == ["more/b.obj", "z/a.obj"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_every_way_to_a_file_is_one_real_file(tmp_path):
+    touch(tmp_path, "in/a.obj", "in/b.obj")
+    (tmp_path / "alias").symlink_to("in")
+    (tmp_path / "link.obj").symlink_to("alias/a.obj")
+    ways = "in/a.obj", "alias/a.obj", "link.obj", "in/../in/a.obj", "in/b.obj"
+    real = real_files(tmp_path / way for way in ways)
+    assert list(real) == [str(tmp_path.resolve() / "in" / name) for name in ("a.obj", "b.obj")]
 
 
 def test_nothing_there_is_a_wrong_call(tmp_path):

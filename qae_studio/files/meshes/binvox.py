@@ -101,10 +101,10 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     header, found = _field(b"translate").subn(translate, header)
     if not found:
         header += translate + b"\n"
-    return writing([header, grid.data_line, _run_lengths(stored.ravel())])
+    return writing([header, grid.data_line, run_lengths(stored.ravel())])
 
 
-def _run_lengths(cells: np.ndarray) -> bytes:
+def run_lengths(cells: np.ndarray) -> bytes:
     starts = np.append(0, np.flatnonzero(cells[1:] != cells[:-1]) + 1)
     lengths = np.diff(starts, append=len(cells))
     pieces = -(-lengths // _LONGEST_RUN)
