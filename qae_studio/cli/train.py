@@ -12,7 +12,14 @@ import typer
 from qae_studio.cli.common import Device, Paths, console, progress_bar
 from qae_studio.cli.output import say
 from qae_studio.errors import UsageError
-from qae_studio.learning.settings import NOUNS, Loss, Pooling, Representation, TrainSettings
+from qae_studio.learning.settings import (
+    NOUNS,
+    Descent,
+    Loss,
+    Pooling,
+    Representation,
+    TrainSettings,
+)
 from qae_studio.tasks.printable import printable
 from qae_studio.transforms.splines_settings import WARPS, Solver
 
@@ -57,7 +64,10 @@ def train(
     ] = None,
     latent_size: Annotated[int | None, _method("Numbers in a code.", _usual("latent_size"))] = None,
     batch_size: Annotated[int, _method("Shapes a step.")] = _DEFAULT.batch_size,
-    learning_rate: Annotated[float, _method("Adam's, at its peak.")] = _DEFAULT.learning_rate,
+    learning_rate: Annotated[float, _method("At its peak.")] = _DEFAULT.learning_rate,
+    optimiser: Annotated[
+        Descent | None, _method("Muon needs fewer steps; the paper has Adam.", _usual("optimiser"))
+    ] = None,
     noise: Annotated[float, _method("Share of cells that denoising removes.")] = _DEFAULT.noise,
     pooling: Annotated[
         Pooling, _method("Pool over all rotations, a third or one.")
@@ -78,7 +88,12 @@ def train(
     if representation != "voxels" and resolution is not None:
         raise UsageError("--resolution is for voxels; depth maps and masks are always 64×64")
     splines = WARPS[warps or "improved"]
-    given = {"steps": steps, "resolution": resolution, "latent_size": latent_size}
+    given = {
+        "steps": steps,
+        "resolution": resolution,
+        "latent_size": latent_size,
+        "optimiser": optimiser,
+    }
     settings = TrainSettings.usual(
         representation,
         **{name: value for name, value in given.items() if value is not None},

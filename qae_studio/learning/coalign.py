@@ -1,16 +1,14 @@
 """A common frame from blurred silhouettes alone, with no network.
 
-It gives training its warm start, sorts posed shapes into groups, and matches taught examples.
+It sorts posed shapes into groups, and matches taught examples.
 """
-
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from qae_studio.learning.sketches import cropped
 from qae_studio.transforms.cube import CUBE, cell_sources
 from qae_studio.transforms.family import Group
 
@@ -23,15 +21,6 @@ _TIE = 0.05
 _LINKS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Sketches:
-    """Descriptors of shapes, whose entries a group's members only shuffle."""
-
-    group: Group
-    describe: Callable[[Tensor], Tensor]
-    sources: np.ndarray  # (order, entries): under each member, where each entry comes from
-
-
 def describe(grids: Tensor) -> Tensor:
     """Unit vectors on the CPU, whose dot products measure likeness.
 
@@ -39,7 +28,7 @@ def describe(grids: Tensor) -> Tensor:
     squat chair would sooner lie on a tall one's back than stand beside it.
     """
     whole = grids.float().cpu()
-    views = [view for grid in whole for view in (grid, _cropped(grid))]
+    views = [view for grid in whole for view in (grid, cropped(grid))]
     small = torch.cat([functional.adaptive_avg_pool3d(view[None], _SIDE) for view in views])
     steps = torch.arange(_SIDE).float()
     gaps = steps - steps[:, None]
@@ -50,63 +39,48 @@ def describe(grids: Tensor) -> Tensor:
     return functional.normalize(small.flatten(1).sqrt()).view(len(grids), -1) / 2**0.5
 
 
-def _cropped(grid: Tensor) -> Tensor:
-    for axis in range(3):
-        filled = grid.movedim(axis, 0).flatten(1).amax(dim=1).nonzero()
-        grid = grid.narrow(axis, int(filled[0]), int(filled[-1] - filled[0]) + 1)
-    return grid
+_SOURCES = np.hstack([cell_sources(_SIDE), cell_sources(_SIDE) + _SIDE**3])
 
 
-GRID_SKETCHES = Sketches(
-    CUBE, describe, np.hstack([cell_sources(_SIDE), cell_sources(_SIDE) + _SIDE**3])
-)
-
-
-def likeness(descriptors: Tensor, references: Tensor, kind: Sketches = GRID_SKETCHES) -> Tensor:
+def likeness(descriptors: Tensor, references: Tensor, sources: np.ndarray = _SOURCES) -> Tensor:
     """(N, order, M): each rotation of each descriptor against each reference."""
-    sources = torch.from_numpy(kind.sources)
-    return torch.cat([chunk[:, sources] @ references.T for chunk in descriptors.split(_CHUNK)])
+    entries, order = descriptors.T.contiguous(), torch.from_numpy(sources)
+    return torch.stack([entries.index_select(0, turn).T @ references.T for turn in order], dim=1)
 
 
-def frame_scores(descriptors: Tensor, seed: int = 0, kind: Sketches = GRID_SKETCHES) -> np.ndarray:
-    """(N, order): how well each rotation lays a shape on its likes, once they share a frame."""
-    group = kind.group
-    order = np.random.default_rng(seed).permutation(len(descriptors))
+def frame_scores(descriptors: Tensor) -> np.ndarray:
+    """(N, 24): how well each rotation lays a shape on its likes, once they share a frame."""
+    order = np.random.default_rng(0).permutation(len(descriptors))
     anchors = order[:_MOST_ANCHORS]
-    among = likeness(descriptors[anchors], descriptors[anchors], kind)
+    among = likeness(descriptors[anchors], descriptors[anchors])
     if len(anchors) == 1:
         return among[:, :, 0].numpy()
     among.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
-    starts = (_synchronise(among, group), _settle_on_mean(descriptors[anchors], kind))
+    starts = (synchronise(among, CUBE), _settle_on_mean(descriptors[anchors]))
     poses = max(
-        (_follow_neighbours(among, start, group) for start in starts),
-        key=lambda poses: _neighbour_votes(among, poses, group).max(axis=1).sum(),
+        (_follow_neighbours(among, start) for start in starts),
+        key=lambda poses: _neighbour_votes(among, poses).max(axis=1).sum(),
     )
 
-    scores = np.empty((len(descriptors), group.order), np.float32)
-    scores[anchors] = _neighbour_votes(among, poses, group)
+    scores = np.empty((len(descriptors), CUBE.order), np.float32)
+    scores[anchors] = _neighbour_votes(among, poses)
     for start in range(len(anchors), len(order), _CHUNK):
         chunk = order[start : start + _CHUNK]
-        alike = likeness(descriptors[chunk], descriptors[anchors], kind)
-        scores[chunk] = _neighbour_votes(alike, poses, group)
+        alike = likeness(descriptors[chunk], descriptors[anchors])
+        scores[chunk] = _neighbour_votes(alike, poses)
     return scores
 
 
-def relative_to(scores: np.ndarray, witnesses: np.ndarray, group: Group = CUBE) -> np.ndarray:
-    """The same scores in the frame that the witnesses most often stand in already."""
-    regret = scores[witnesses] - scores[witnesses].max(axis=1, keepdims=True)
-    frame = np.exp(regret / 0.02).sum(axis=0).argmax()
-    return scores[:, group.product[frame]]
-
-
-def landing_frames(scores: np.ndarray, poses: np.ndarray, group: Group = CUBE) -> np.ndarray:
+def landing_frames(
+    scores: np.ndarray, poses: np.ndarray, group: Group = CUBE, tie: float = _TIE
+) -> np.ndarray:
     """For each shape in its pose, the rotation that would take it on to the common frame.
 
     A shape that fits several frames about as well joins the one that most shapes fit, so that
     neither a symmetry nor a near tie makes a group of its own.
     """
     posed = np.take_along_axis(scores, group.product[:, poses].T, axis=1)
-    fits = posed >= posed.max(axis=1, keepdims=True) - _TIE
+    fits = posed >= posed.max(axis=1, keepdims=True) - tie
     frames = np.full(len(scores), -1)
     while (left := frames < 0).any():
         frame = (fits[left] * (10 + posed[left])).sum(axis=0).argmax()
@@ -114,23 +88,23 @@ def landing_frames(scores: np.ndarray, poses: np.ndarray, group: Group = CUBE) -
     return frames
 
 
-def _neighbour_votes(alike: Tensor, poses: np.ndarray, group: Group) -> np.ndarray:
+def _neighbour_votes(alike: Tensor, poses: np.ndarray) -> np.ndarray:
     # <h x, a y> = <a⁻¹ h x, y>
-    relative = torch.from_numpy(group.product[group.inverse[poses]].T)
+    relative = torch.from_numpy(CUBE.product[CUBE.inverse[poses]].T)
     posed = alike.gather(1, relative.expand(len(alike), -1, -1))
     neighbours = int(np.clip(len(poses) // 6, 1, 16))
     return posed.topk(neighbours, dim=2).values.mean(dim=2).numpy()
 
 
-def _follow_neighbours(among: Tensor, poses: np.ndarray, group: Group) -> np.ndarray:
+def _follow_neighbours(among: Tensor, poses: np.ndarray) -> np.ndarray:
     # One at a time: two shapes that both turn to meet each other would never meet.
     for _ in range(2):
         for shape in range(len(poses)):
-            poses[shape] = _neighbour_votes(among[shape : shape + 1], poses, group).argmax()
+            poses[shape] = _neighbour_votes(among[shape : shape + 1], poses).argmax()
     return poses
 
 
-def _synchronise(among: Tensor, group: Group) -> np.ndarray:
+def synchronise(among: Tensor, group: Group) -> np.ndarray:
     """The poses that agree best with the rotations between near neighbours, all at once.
 
     Two kinds of shape that share no mean are still joined by the shapes between them. The leading
@@ -152,10 +126,10 @@ def _synchronise(among: Tensor, group: Group) -> np.ndarray:
     return np.einsum("gab,iab->ig", turns, left @ right @ blocks.mT).argmax(axis=1)
 
 
-def _settle_on_mean(descriptors: Tensor, kind: Sketches) -> np.ndarray:
+def _settle_on_mean(descriptors: Tensor) -> np.ndarray:
     """Turn every shape onto the mean and take the mean again; keep the sharpest of several runs."""
-    sources = torch.from_numpy(kind.sources)
-    backwards = sources[kind.group.inverse]
+    sources = torch.from_numpy(_SOURCES)
+    backwards = sources[CUBE.inverse]
     runs = []
     for start in descriptors[:_RESTARTS]:
         mean, poses = start, torch.full((len(descriptors),), -1)

@@ -10,12 +10,15 @@ from scipy.special import log_softmax, logsumexp, softmax
 
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.learning import coalign
+from qae_studio.learning.consensus import pose_scores
 from qae_studio.learning.dataset import STRANGER, Dataset
 from qae_studio.learning.domains import PosedDomain
 from qae_studio.learning.model import HistoryRow, Model, overlap
 
 _PREVIEWED = 32
-_MOST_VALIDATED = 512
+_MOST_VALIDATED = 96  # for the curve, which must cost little beside the steps
+_MOST_CALIBRATED = 512
+_TIE = 0.25  # of the warm start's scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +39,13 @@ class Monitor:
         return self._some(self._data, _PREVIEWED)[1]
 
     @cached_property
-    def _validated(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._some(self._validation or self._data, _MOST_VALIDATED)
+    def _validated(self) -> np.ndarray:
+        return self._some(self._validation or self._data, _MOST_VALIDATED)[1]
 
     def validation_error(self) -> float | None:
         if self._validation is None:
             return None
-        grids = self._validated[1]
+        grids = self._validated
         errors = []
         for start in range(0, len(grids), _PREVIEWED):
             decoded, posed, _ = self._reconstruct(grids[start : start + _PREVIEWED])
@@ -60,7 +63,7 @@ class Monitor:
         domain = self._model.domain
         if not isinstance(domain, PosedDomain):
             return model
-        indices, grids = self._validated
+        indices, grids = self._some(self._validation or self._data, _MOST_CALIBRATED)
         decoded = model.decode(model.encode(grids))
         errors = model.errors(grids, decoded)
         overlaps = overlap(grids, decoded, errors)
@@ -98,7 +101,7 @@ class Monitor:
 
     def _posed(self, domain: PosedDomain) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Training shapes, each with the odds of its poses, computed only if they are taken."""
-        for index, grid in zip(*self._some(self._data, _MOST_VALIDATED), strict=True):
+        for index, grid in zip(*self._some(self._data, _MOST_CALIBRATED), strict=True):
             if self._data.aligned[index]:
                 yield grid, np.eye(domain.group.order)[0]
             else:
@@ -109,9 +112,10 @@ class Monitor:
         if not isinstance(domain, PosedDomain):
             return None
         if self._frame_scores is None:
-            descriptors = domain.sketches.describe(torch.from_numpy(self._previewed))
-            self._frame_scores = coalign.frame_scores(descriptors, kind=domain.sketches)
-        frames = coalign.landing_frames(self._frame_scores, poses, domain.group)
+            sketches, unmarked = domain.sketches(), np.zeros(len(poses), bool)
+            descriptors = sketches.describe(torch.from_numpy(self._previewed))
+            self._frame_scores = pose_scores(descriptors, unmarked, sketches)
+        frames = coalign.landing_frames(self._frame_scores, poses, domain.group, _TIE)
         return float(np.bincount(frames).max() / len(frames))
 
     def _some(self, data: Dataset, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -46,19 +46,20 @@ class Scores(NamedTuple):
 class RotatedConvolution(nn.Module):
     """A convolution whose stride is its kernel, with the kernel turned instead of the data."""
 
-    turns: Tensor
+    taps: Tensor
 
     def __init__(self, inputs: int, outputs: int, side: int) -> None:
         super().__init__()
         fan_in = inputs * side**3
         self.weight = nn.Parameter(torch.randn(outputs, inputs, side**3) * (2 / fan_in) ** 0.5)
-        turns = functional.one_hot(torch.tensor(cell_sources(side))).float()
-        self.register_buffer("turns", turns, persistent=False)
+        taps = cell_sources(side).argsort(axis=1)[:, None] + side**3 * np.arange(inputs)[:, None]
+        self.register_buffer("taps", torch.tensor(taps).flatten(1), persistent=False)
 
     def kernels(self, members: Tensor) -> Tensor:
-        """(G, outputs, inputs × cells)"""
-        turned = self.weight.flatten(0, 1).expand(len(members), -1, -1).bmm(self.turns[members])
-        return turned.view(len(members), len(self.weight), -1)
+        """(G, inputs × cells, outputs)"""
+        taps = self.taps.index_select(0, members)
+        by_tap = self.weight.flatten(1).T.contiguous()
+        return by_tap.index_select(0, taps.flatten()).view(*taps.shape, -1)
 
 
 class OrbitEncoder(nn.Module):
@@ -105,8 +106,8 @@ class OrbitEncoder(nn.Module):
 
 def _block_features(cells: Tensor, patch_kernels: Tensor, block_kernels: Tensor) -> Tensor:
     """(G, N blocks, features)"""
-    patches = (patch_kernels.flatten(0, 1) @ cells).relu_()
-    return block_kernels.bmm(patches.view(len(block_kernels), block_kernels.shape[2], -1)).mT
+    patches = (patch_kernels.mT.flatten(0, 1) @ cells).relu_()
+    return block_kernels.mT.bmm(patches.view(*block_kernels.shape[:2], -1)).mT
 
 
 def _octree_order(side: int) -> np.ndarray:

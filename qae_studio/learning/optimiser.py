@@ -1,4 +1,4 @@
-"""Adam with a warm-up and a decay to zero, and a state that is plain tensors."""
+"""Adam and Muon, with a warm-up and a decay to zero, and a state that is plain tensors."""
 
 from collections.abc import Sequence
 
@@ -6,41 +6,90 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
+from qae_studio.learning.settings import TrainSettings
 
-class Adam:
-    """Built on the functional form: torch's class imports the compiler, which stalls the window."""
+_MOMENTUM = 0.9
+_WEIGHT_DECAY = 0.05
+_MUON_GAIN = 3.0  # its steps are this much longer than Adam's usual ones
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Jordan et al., 2024
+_ITERATIONS = 4
 
-    def __init__(self, network: nn.Module, learning_rate: float, steps: int) -> None:
+
+class Optimiser:
+    """Muon takes the matrices, but for the pose head's, and Adam takes the rest.
+
+    Built on the functional form: torch's classes import the compiler, which stalls the window.
+    """
+
+    def __init__(self, network: nn.Module, settings: TrainSettings) -> None:
         self._parameters = dict(network.named_parameters())
-        self._learning_rate = learning_rate
-        self._steps = steps
-        self.state: dict[str, Tensor] = {}
-        for name, parameter in self._parameters.items():
-            self.state[f"mean.{name}"] = torch.zeros_like(parameter)
-            self.state[f"variance.{name}"] = torch.zeros_like(parameter)
-            self.state[f"count.{name}"] = parameter.new_zeros(())
+        self._settings = settings
+        self._by_muon = [
+            name
+            for name, parameter in self._parameters.items()
+            if settings.optimiser == "muon" and parameter.dim() > 1 and not name.startswith("head.")
+        ]
+        self._by_adam = [name for name in self._parameters if name not in self._by_muon]
+        self.state = {f"mean.{name}": torch.zeros_like(p) for name, p in self._parameters.items()}
+        for name in self._by_adam:
+            self.state[f"variance.{name}"] = torch.zeros_like(self._parameters[name])
+            self.state[f"count.{name}"] = self._parameters[name].new_zeros(())
 
+    @torch.no_grad()
     def step(self, gradients: Sequence[Tensor], step: int) -> None:
-        warm_up = (step + 1) / min(200, 1 + self._steps / 10)
-        decay = (self._steps - step) / (0.7 * self._steps)
+        steps = self._settings.steps
+        warm_up, decay = (step + 1) / min(200, 1 + steps / 10), (steps - step) / (0.7 * steps)
+        rate = self._settings.learning_rate * min(warm_up, 1, decay)
+        by_name = dict(zip(self._parameters, gradients, strict=True))
+        for name in self._by_muon:
+            parameter, gradient = self._parameters[name], by_name[name]
+            mean = self.state[f"mean.{name}"].lerp_(gradient, 1 - _MOMENTUM)
+            direction = orthogonalised(gradient.lerp(mean, _MOMENTUM).flatten(1))
+            length = _MUON_GAIN * rate * 0.2 * max(direction.shape) ** 0.5
+            parameter.mul_(1 - _MUON_GAIN * rate * _WEIGHT_DECAY)
+            parameter.sub_(direction.view_as(parameter), alpha=length)
+
         means, variances, counts = (
-            [self.state[f"{kind}.{name}"] for name in self._parameters]
+            [self.state[f"{kind}.{name}"] for name in self._by_adam]
             for kind in ("mean", "variance", "count")
         )
-        with torch.no_grad():
-            adamw(
-                list(self._parameters.values()),
-                [gradient.contiguous() for gradient in gradients],
-                means,
-                variances,
-                [],
-                counts,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.99,
-                lr=self._learning_rate * min(warm_up, 1, decay),
-                weight_decay=0.05,
-                eps=1e-8,
-                maximize=False,
-            )
+        adamw(
+            [self._parameters[name] for name in self._by_adam],
+            [by_name[name].contiguous() for name in self._by_adam],
+            means,
+            variances,
+            [],
+            counts,
+            fused=True,
+            amsgrad=False,
+            beta1=_MOMENTUM,
+            beta2=0.99,
+            lr=rate,
+            weight_decay=_WEIGHT_DECAY,
+            eps=1e-8,
+            maximize=False,
+        )
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with all but the faintest singular values brought near to one.
+
+    Without this, what all shapes have in common fills the step, and their differences are learnt
+    slowly. The iteration runs on the Gram matrix of the shorter side.
+    """
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-20)
+    gram = matrix @ matrix.T
+    largest = gram.norm() + 1e-20  # a closer bound than the trace, which saves an iteration
+    gram = gram / largest
+    first, second, third = _NEWTON_SCHULZ
+    whitening = None
+    for left in reversed(range(_ITERATIONS)):
+        factor = gram.addmm(gram, gram, beta=second, alpha=third)
+        factor.diagonal().add_(first)
+        whitening = factor if whitening is None else factor @ whitening
+        if left:
+            gram = factor @ gram @ factor
+    assert whitening is not None
+    return (whitening * largest.rsqrt()) @ matrix

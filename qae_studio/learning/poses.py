@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qae_studio.learning import coalign
 from qae_studio.learning.batches import Drawn
+from qae_studio.learning.consensus import MOST_ANCHORS, pose_scores
 from qae_studio.learning.dataset import STRANGER, Category, Dataset
 from qae_studio.learning.domains import PosedDomain
 from qae_studio.learning.network import Scores
 from qae_studio.learning.team import Team
 from qae_studio.transforms.family import Group
 
-_TRUSTED_SHARE = 0.7  # of the warm start's guesses
-_MOST_GUESSED = 1200
+_TRUSTED_SHARE = 0.9  # of the warm start's guesses, which are kept; training decides the others
+_MOST_GUESSED = 800
 
 
 class PoseBook:
@@ -33,7 +33,11 @@ class PoseBook:
         guessed, self.trusted = np.array(marks, bool)
         tensor = partial(torch.tensor, device=data.device)
         self.frames, self._has_frame = tensor(frames), tensor(guessed)
-        self._aligned, self._categories = tensor(data.aligned), tensor(data.categories)
+        self._settled, self._guessed_well = (
+            tensor(self.trusted),
+            tensor(self.trusted & ~data.aligned),
+        )
+        self._categories = tensor(data.categories)
         self._equivalents = tensor(np.array([_equivalents(group, kind) for kind in kinds]))
         self._after_turn = tensor(group.product.T)
         self._rotations = tensor(group.rotations.astype(np.float32))
@@ -41,15 +45,20 @@ class PoseBook:
     def state(self) -> dict[str, Tensor]:
         return {"frames": self.frames, "has_frame": self._has_frame}
 
+    def members_for(self, indices: Tensor, closest: Tensor) -> Tensor:
+        """The poses to decode shapes in. Left to the quotient loss, good guesses drift apart."""
+        return self.frames[indices].where(self._guessed_well[indices], closest)
+
     def record(self, indices: Tensor, closest: Tensor) -> None:
-        """The quotient loss's own choice becomes the pose of each shape that is not aligned."""
-        self.frames[indices] = closest.long() * ~self._aligned[indices]
+        """The quotient loss's own choice becomes the pose of each shape that has no trusted one."""
+        self.frames[indices] = self.frames[indices].where(self._settled[indices], closest.long())
         self._has_frame.index_fill_(0, indices, True)
 
     def losses(self, scores: Scores, drawn: Drawn, closest: Tensor) -> Tensor:
         """(B,). The first shapes were decoded, and `closest` is newer than the book for them."""
         indices, turns, count = drawn["indices"], drawn["turns"], len(closest)
-        frames = torch.cat([closest, self.frames[indices[count:]]]) * ~self._aligned[indices]
+        frames = self.frames[indices]
+        frames = frames.where(self._settled[indices], torch.cat([closest, frames[count:]]))
         has_frame = self._has_frame[indices]
         has_frame[:count].fill_(True)
         categories = self._categories[indices]
@@ -67,19 +76,18 @@ def _equivalents(group: Group, kind: Category) -> np.ndarray:
 
 def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A first guess at each shape's rotation; which shapes have one; and which to pre-train on."""
-    settings, sketches = domain.settings, domain.sketches
+    settings = domain.settings
     frames = np.zeros(len(data), np.int64)
     known = data.categories != STRANGER
     trusted = data.aligned & known & settings.scores_poses
     guessed = trusted.copy()
     guessing = known & ~data.aligned & settings.scores_poses & settings.warm_start
     for category in np.unique(data.categories[guessing]):
-        members = _some_of(data, category, settings.seed)
+        members, sketches = _some_of(data, category, settings.seed), domain.sketches()
         chunks = np.array_split(members, len(members) // 32 + 1)
         descriptors = torch.cat([sketches.describe(domain.inputs(data, part)) for part in chunks])
         aligned = data.aligned[members]
-        scores = coalign.frame_scores(descriptors, settings.seed, sketches)
-        scores = coalign.relative_to(scores, aligned if aligned.any() else ~aligned, domain.group)
+        scores = pose_scores(descriptors, aligned, sketches)
         frames[members], guessed[members] = np.where(aligned, 0, scores.argmax(axis=1)), True
         second, best = np.sort(scores, axis=1)[:, -2:].T
         trusted[members] |= best - second >= np.quantile(best - second, 1 - _TRUSTED_SHARE)
@@ -87,7 +95,7 @@ def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, np.nd
 
 
 def _some_of(data: Dataset, category: int, seed: int) -> np.ndarray:
-    """A bounded sample, with aligned shapes in it. The others get their poses from training."""
+    """A bounded sample, aligned shapes first. The others get their poses from training."""
     members = np.random.default_rng(seed).permutation(np.flatnonzero(data.categories == category))
     aligned = data.aligned[members]
-    return np.sort([*members[aligned][: _MOST_GUESSED // 4], *members[~aligned][:_MOST_GUESSED]])
+    return np.append(members[aligned][: MOST_ANCHORS // 2], members[~aligned][:_MOST_GUESSED])

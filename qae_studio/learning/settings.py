@@ -9,6 +9,7 @@ from qae_studio.transforms.splines_settings import WarpSettings
 Representation = Literal["voxels", "depth", "mask"]
 Pooling = Literal["full", "partial", "none"]
 Loss = Literal["quotient", "plain"]
+Descent = Literal["muon", "adam"]
 
 RESOLUTIONS = (16, 32, 64)
 NOUNS: dict[Representation, str] = {"voxels": "voxels", "depth": "depth maps", "mask": "masks"}
@@ -16,20 +17,21 @@ NOUNS: dict[Representation, str] = {"voxels": "voxels", "depth": "depth maps", "
 # What suits each representation, where that is not the field's own default.
 _USUAL: dict[Representation, dict[str, Any]] = {
     "voxels": {},
-    "depth": {"latent_size": 64, "steps": 1200},
-    "mask": {"latent_size": 8, "noise": 0.0},
+    "depth": {"latent_size": 64, "steps": 1200, "optimiser": "adam"},
+    "mask": {"latent_size": 8, "steps": 800, "noise": 0.0, "optimiser": "adam"},
 }
 _WITHOUT_POSES = ("mask",)
 
 
 @dataclass(frozen=True)
 class TrainSettings:
-    steps: int = 800
+    steps: int = 500
     batch_size: int = 16
     seed: int = 0
     resolution: int = 32  # of voxels; pictures have one size
     latent_size: int = 128
     learning_rate: float = 2e-3
+    optimiser: Descent = "muon"
     noise: float = 0.05  # mean share of the filled cells that denoising removes
     pooling: Pooling = "full"
     loss: Loss = "quotient"
@@ -46,8 +48,8 @@ class TrainSettings:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "TrainSettings":
-        """The reverse of `asdict`."""
-        fields = dict(stored)
+        """The reverse of `asdict`. A model that names no optimiser was trained with Adam."""
+        fields: dict[str, Any] = {"optimiser": "adam"} | stored
         return cls(warps=WarpSettings(**fields.pop("warps", {})), **fields)
 
     def __post_init__(self) -> None:
@@ -58,6 +60,7 @@ class TrainSettings:
             f"the resolution must be one of {RESOLUTIONS}": self.resolution in RESOLUTIONS,
             "the latent size must be from 2 to 4096": 2 <= self.latent_size <= 4096,
             "the learning rate must be above 0 and below 1": 0 < self.learning_rate < 1,
+            "the optimiser must be muon or adam": self.optimiser in get_args(Descent),
             "noise must be from 0 to below 0.5": 0 <= self.noise < 0.5,
             "pretrain must be from 0 to 1": 0 <= self.pretrain <= 1,
             "pooling must be full, partial or none": self.pooling in get_args(Pooling),

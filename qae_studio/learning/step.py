@@ -89,15 +89,16 @@ class Step:
         with mixed_precision(inputs.device):
             codes, scores = network(inputs, drawn["members"])
             logits = network.decoder(codes[:count])
+        logits, targets, indices = logits.float(), targets[:count], drawn["indices"][:count]
 
         given = None
         if settings.loss == "plain":
             given = drawn["turns"][:count] if poses else domain.family.identity(count)
         elif poses and taught:
-            given = poses.frames[drawn["indices"][:count]]
-        loss, error, closest = quotient_loss(
-            domain.family, logits.float(), targets[:count], given, domain.distance
-        )
+            given = poses.frames[indices]
+        elif poses:
+            given = poses.members_for(indices, domain.family.closest(targets, logits.detach()))
+        loss, error, closest = quotient_loss(domain.family, logits, targets, given, domain.distance)
         share = count / self._layout.targets
         loss = loss * (domain.reconstruction_weight * share)
         chosen = error.new_zeros(self._layout.targets)

@@ -13,14 +13,14 @@ from qae_studio.learning.dataset import Category, Dataset
 from qae_studio.learning.domains import PosedDomain, domain_of
 from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.monitor import Monitor, Preview
-from qae_studio.learning.optimiser import Adam
+from qae_studio.learning.optimiser import Optimiser
 from qae_studio.learning.poses import PoseBook
 from qae_studio.learning.replay import Replay
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.step import Step, summed
 from qae_studio.learning.team import ALONE, Team
 
-_REPORTS = 40
+_REPORTS = 25
 _GPU_GLANCE = 50  # steps between looks at the error, each of which makes the host wait
 
 
@@ -53,7 +53,7 @@ class Trainer:
             torch.manual_seed(settings.seed)
             network = domain.network(domain.architecture(len(kinds))).to(data.device)
         self.model = Model(network, tuple(kinds), settings)
-        self.optimiser = Adam(network, settings.learning_rate, settings.steps)
+        self.optimiser = Optimiser(network, settings)
         self.monitor = Monitor(self.model, data, validation)
         self.poses = (
             PoseBook(domain, data, kinds, team) if isinstance(domain, PosedDomain) else None
@@ -68,7 +68,7 @@ class Trainer:
         self.seconds = 0.0
         self.history: list[HistoryRow] = []
 
-    def run(self) -> Iterator[Progress]:
+    def run(self, previews: bool = False) -> Iterator[Progress]:
         steps, on_cpu = self.settings.steps, self.data.device.type == "cpu"
         errors: list[Tensor] = []
         error = None
@@ -79,7 +79,8 @@ class Trainer:
                 error = float(errors[-1])
             validation, preview = None, None
             if self.step % max(10, steps // _REPORTS) == 0 or self.step in (1, steps):
-                validation, preview = self.monitor.validation_error(), self.monitor.preview()
+                validation = self.monitor.validation_error()
+                preview = self.monitor.preview() if previews else None
                 mean = float(torch.stack(errors).mean())
                 self.history.append(HistoryRow(self.step, mean, validation))
                 errors.clear()

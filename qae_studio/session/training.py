@@ -168,7 +168,14 @@ def _train(run: Run, trace: Trace) -> Iterator[Report]:
     unreadable = run.unreadable
     paths, aligned = ([p for p in ps if p not in unreadable] for ps in (plan.paths, plan.aligned))
     request = TrainRequest(
-        paths, run.model_path, aligned, plan.settings, plan.category, plan.device, resume=True
+        paths,
+        run.model_path,
+        aligned,
+        plan.settings,
+        plan.category,
+        plan.device,
+        resume=True,
+        previews=True,
     )
     recorder = _Recorder(trace)
     saved = reported = time.monotonic()

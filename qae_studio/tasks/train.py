@@ -42,6 +42,7 @@ class TrainRequest:
     device: str = "auto"
     resume: bool = False  # goes on from the checkpoint, with its settings, if there is one
     overwrite: bool = False
+    previews: bool = False  # of some shapes, with each validation
 
 
 @dataclass(frozen=True)
@@ -87,16 +88,18 @@ def run_training(
     trainer = Trainer(data, validation, kinds, plan.settings, team)
     if plan.resuming:
         _restore(trainer, checkpoint_path(request.out))
-    yield from train_to_file(trainer, request.out)
+    yield from train_to_file(trainer, request.out, previews=request.previews)
 
 
-def train_to_file(trainer: Trainer, out: Path, terms: str = "") -> Iterator[Progress]:
+def train_to_file(
+    trainer: Trainer, out: Path, terms: str = "", previews: bool = False
+) -> Iterator[Progress]:
     if not trainer.team.leads:
         yield from trainer.run()
         return
     checkpoint = checkpoint_path(out)
     saved = time.monotonic()
-    for progress in trainer.run():
+    for progress in trainer.run(previews):
         if not np.isfinite(progress.error):
             raise StudioError("training diverged; try a lower learning rate")
         if progress.step in (1, progress.steps) or time.monotonic() - saved > _CHECKPOINT_SECONDS:

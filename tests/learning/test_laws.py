@@ -14,8 +14,9 @@ from qae_studio.learning import dataset
 from qae_studio.learning.domains import domain_of
 from qae_studio.learning.grids import fill
 from qae_studio.learning.objective import quotient_loss
+from qae_studio.learning.optimiser import orthogonalised
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.tasks.bench.speed import PlainOrbitEncoder
+from qae_studio.tasks.bench.plain_orbit import PlainOrbitEncoder
 from qae_studio.transforms.cube import CubeRotations
 
 seeds = st.integers(0, 2**31)
@@ -91,3 +92,13 @@ def test_training_sees_the_grid_that_posing_sees():
     )
     grid = voxels.voxelise(chair, 32)
     assert (data.grids(np.array([0]))[0].numpy() != grid).sum() < 0.04 * grid.sum()
+
+
+@given(seeds, st.sampled_from([(8, 40), (40, 8), (16, 16)]), st.floats(1e-6, 1e3))
+def test_muon_evens_out_a_steps_singular_values_and_keeps_their_directions(seed, shape, scale):
+    torch.manual_seed(seed)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    step = orthogonalised(left * torch.logspace(0, -2, min(shape)) * scale @ right)
+    values = left.T @ step @ right.T
+    assert torch.allclose(values, values.diagonal().diag(), atol=0.02)
+    assert values.diagonal().min() > 0.6 and values.diagonal().max() < 1.3

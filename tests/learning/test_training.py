@@ -7,6 +7,7 @@ import pytest
 from qae_studio.errors import UsageError
 from qae_studio.files.checkpoint import restore_checkpoint, save_checkpoint
 from qae_studio.geometry.cube import INVERSE, PRODUCT
+from qae_studio.learning import poses
 from qae_studio.learning.dataset import Category
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
@@ -52,7 +53,8 @@ def test_one_aligned_chair_sets_the_frame(chairs):
 )
 def test_every_variant_learns(chairs, switches):
     data, _ = chairs(range(8))
-    history = trained(data, data, replace(TINY, steps=30, batch_size=8, **switches)).history
+    settings = replace(TINY, steps=30, batch_size=8, optimiser="adam", **switches)
+    history = trained(data, data, settings).history
     assert history[-1].validation < 0.9 * history[0].validation
 
 
@@ -71,3 +73,13 @@ def test_a_resumed_run_is_the_same_run(chairs, tmp_path):
 def test_wrong_settings_are_refused(change):
     with pytest.raises(UsageError, match=next(iter(change))):
         TrainSettings(**change)
+
+
+def test_only_a_sample_of_a_large_set_is_guessed_and_training_poses_the_rest(chairs, monkeypatch):
+    monkeypatch.setattr(poses, "_MOST_GUESSED", 10)
+    trainer = Trainer(chairs(range(16))[0], None, CHAIR, replace(TINY, steps=20))
+    book, first = trainer.poses, trainer.poses.frames.clone()
+    assert book.state()["has_frame"].sum() == 10 and book.trusted.sum() == 9
+    list(trainer.run())
+    assert book.state()["has_frame"].all()
+    assert book.frames[book.trusted].equal(first[book.trusted]) and not book.frames.equal(first)

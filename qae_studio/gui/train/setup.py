@@ -46,12 +46,13 @@ _TIPS = {
     "distort": "Stretch, bend and tilt the shapes, so that the model holds on new ones",
     "warm_start": "Guess a common frame before training. Without it, as in the paper, the shapes "
     "gather more slowly, and may settle in two frames",
-    "pretrain": "The share of the steps spent on the aligned shapes alone, under the plain loss",
+    "pretrain": "The share of the steps spent on the aligned and the well guessed shapes alone",
     "noise": "The share of its cells that is removed from each input, for the model to restore",
     "resolution": "Cells a side. Each doubling is several times slower",
     "latent_size": "Numbers in a shape's code",
     "batch_size": "Shapes in each step. Lower it if memory runs out",
-    "learning_rate": "Adam's, at its peak",
+    "learning_rate": "At its peak",
+    "optimiser": "Muon needs far fewer steps on voxels. The paper has Adam",
     "seed": "The same seed gives the same run",
 }
 
@@ -127,6 +128,7 @@ class SetupPanel(QFrame):
             "latent_size": _whole(2, 4096, 16),
             "batch_size": _whole(1, 512, 4),
             "learning_rate": _real(0.00001, 0.1, 0.0005, 5),
+            "optimiser": _choice({"muon": "Muon", "adam": "Adam"}),
             "seed": _whole(0, 2**31 - 1),
             "warm_start": QCheckBox("Warm start"),
             "distort": QCheckBox("Distort the shapes"),

@@ -9,48 +9,18 @@ from torch.nn import functional
 
 from qae_studio.geometry.depth import FARTHEST, RADIUS, SIZE
 from qae_studio.geometry.edges import usual_directions
-from qae_studio.geometry.planar import STEP_DEGREES, STEPS, peak_of, turn_matrix
+from qae_studio.geometry.planar import STEP_DEGREES, peak_of, turn_matrix
 from qae_studio.learning.batches import Draw, Drawn, Layout
-from qae_studio.learning.coalign import Sketches
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
 from qae_studio.learning.network import VIEW_SIDE, Architecture, PictureEncoder, Scores
 from qae_studio.learning.objective import class_losses
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.sketches import Sketches, picture_sketches
 from qae_studio.transforms.planar import PLANAR, PlanarRotations
 
-_RINGS, _SPOKES = 14, 2 * STEPS
 _STRETCH = 0.1  # the most, as a logarithm
 _FLAT_SHARE, _REVERSED_SHARE = 0.1, 0.06
-
-
-def describe(pictures: Tensor) -> Tensor:
-    """Unit vectors with a few entries for each spoke, which a turn moves round.
-
-    Blurred samples along the spokes tell up from down. The directions of the edges settle the
-    last few degrees, in which the samples would lean each shape toward the others' diagonals.
-    """
-    pictures = pictures.float().cpu()
-    gaps = torch.arange(SIZE) - torch.arange(SIZE)[:, None]
-    blur = (-(gaps**2) / (2 * 1.3**2)).exp() * (gaps.abs() < 7)
-    radii = (torch.arange(_RINGS) + 0.5) / _RINGS * RADIUS / (SIZE / 2)
-    angles = torch.arange(_SPOKES)[:, None] * 2 * torch.pi / _SPOKES
-    places = torch.stack([radii * angles.cos(), -radii * angles.sin()], dim=2)
-    blurred = (blur @ pictures @ blur)[None]
-    samples = (functional.grid_sample(blurred, places[None], align_corners=False)[0] * radii).sqrt()
-    samples = functional.normalize(samples.flatten(1)).view_as(samples)
-
-    right, up = blur @ pictures @ (blur * gaps).T, -(blur * gaps) @ pictures @ blur
-    spokes = (up.atan2(right) * _SPOKES / (2 * torch.pi)).round().long() % _SPOKES
-    edges = torch.zeros(len(pictures), _SPOKES)
-    edges.scatter_add_(1, spokes.flatten(1), up.hypot(right).flatten(1))
-    edges = functional.normalize(edges + 0.7 * (edges.roll(1, 1) + edges.roll(-1, 1)))
-    return functional.normalize(torch.cat([samples, 0.6 * edges[..., None]], dim=2).flatten(1))
-
-
-def _spoke_sources() -> np.ndarray:
-    entries = np.arange(_SPOKES * (_RINGS + 1))
-    return np.stack([np.roll(entries, step * len(entries) // STEPS) for step in range(STEPS)])
 
 
 class _Views(PlanarRotations):
@@ -62,7 +32,6 @@ class DepthMaps(PosedDomain):
     distance = "cross-entropy"
     reconstruction_weight = 20.0
     group = PLANAR
-    sketches = Sketches(PLANAR, describe, _spoke_sources())
 
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
@@ -101,6 +70,9 @@ class DepthMaps(PosedDomain):
         stretches, shifts = _stretches(depths, drawn["wider"]), drawn["shifts"]
         inputs = _resampled(_restyled(depths, drawn["style"]), stretches @ drawn["linear"], shifts)
         return inputs, _resampled(depths, stretches, 0 * shifts)
+
+    def sketches(self) -> Sketches:
+        return picture_sketches()
 
     def pose_losses(
         self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from qae_studio.learning.batches import Draw, Drawn, Layout
-from qae_studio.learning.coalign import Sketches
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.network import Architecture, Autoencoder, Scores
 from qae_studio.learning.objective import Distance
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.sketches import Sketches
 from qae_studio.transforms.family import Family, Group, Rotations
 
 
@@ -65,7 +65,6 @@ class PosedDomain(Domain):
     """One whose family is a finite group: its shapes have poses, and can share a frame."""
 
     group: ClassVar[Group]
-    sketches: ClassVar[Sketches]
     family: Rotations
 
     def network(self, architecture: Architecture) -> Autoencoder:
@@ -77,6 +76,10 @@ class PosedDomain(Domain):
             return self.family.sample(self.group.order // 3, random)
         count = 1 if self.settings.pooling == "none" else self.group.order
         return torch.arange(count, device=self.family.identity(1).device)
+
+    @abstractmethod
+    def sketches(self) -> Sketches:
+        """What the warm start compares."""
 
     @abstractmethod
     def pose_losses(

@@ -5,13 +5,13 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from qae_studio.learning.batches import Draw, Drawn, Layout
-from qae_studio.learning.coalign import GRID_SKETCHES
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
 from qae_studio.learning.grids import as_points, fill, mark
 from qae_studio.learning.network import Architecture, OrbitEncoder, Scores
 from qae_studio.learning.objective import pose_losses
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.sketches import Sketches, grid_sketches
 from qae_studio.transforms.cube import CUBE, CubeRotations
 
 _HOLLOW_SHARE = 0.1  # a mesh with no underside cannot be filled, and must still be recognised
@@ -27,7 +27,6 @@ class Voxels(PosedDomain):
     distance = "cross-entropy"
     tilted_share = 3 / 16
     group = CUBE
-    sketches = GRID_SKETCHES
 
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
@@ -72,6 +71,9 @@ class Voxels(PosedDomain):
         surfaces = mark(points, resolution)
         solids = fill(surfaces)
         return solids.lerp(surfaces, drawn["hollow"]) if distort else solids, solids
+
+    def sketches(self) -> Sketches:
+        return grid_sketches()
 
     def pose_losses(
         self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor

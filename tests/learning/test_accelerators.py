@@ -1,0 +1,103 @@
+"""What a GPU needs of a training step. Most of it can be checked without one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from qae_studio.errors import UsageError
+from qae_studio.geometry.generated import generate
+from qae_studio.learning import step
+from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
+from qae_studio.learning.device import choose_device
+from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.training import Trainer
+from qae_studio.tasks.intake import intake_for
+
+CPU, META = torch.device("cpu"), torch.device("meta")
+SMALL = {"steps": 10, "batch_size": 8, "warm_start": False}
+VOXELS = TrainSettings.usual("voxels", resolution=16, **SMALL)
+variants = pytest.mark.parametrize(
+    "settings",
+    [
+        VOXELS,
+        replace(VOXELS, pooling="partial", rotate=True),
+        replace(VOXELS, pooling="none", loss="plain", rotate=True, distort=False),
+        TrainSettings.usual("depth", **SMALL),
+        TrainSettings.usual("mask", **SMALL),
+    ],
+    ids=["voxels", "partial pooling", "AE 2", "depth", "mask"],
+)
+
+
+def trainer_on(device, settings):
+    intake = intake_for(settings)
+    chairs = [Example(intake.stored(generate("chair", n)), aligned=n < 2) for n in range(4)]
+    stranger = Example(intake.stored(generate("assembly", 0)), STRANGER)
+    data = Dataset([*chairs, stranger], intake.side, device)
+    return Trainer(data, None, [Category("chair")], settings)
+
+
+def drawn_for(trainer, seed):
+    draw = trainer.one_step.draw(np.random.default_rng(seed), taught=False)
+    return {name: torch.from_numpy(array).to(trainer.data.device) for name, array in draw.items()}
+
+
+class Calls(TorchDispatchMode):
+    """Every operation, with its numbers, and the device and shape of its tensors."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        given = tree_leaves([args, kwargs])
+        self.seen.append(
+            [operation, *((a.device, a.shape) if torch.is_tensor(a) else a for a in given)]
+        )
+        return operation(*args, **kwargs or {})
+
+
+@variants
+@pytest.mark.parametrize("taught", [False, True])
+def test_every_step_is_the_same_graph_and_asks_nothing_of_the_host(settings, taught):
+    """The meta device holds no values, so any attempt to read one back fails."""
+    trainer = trainer_on(META, settings)
+    trainer.one_step.compute(drawn_for(trainer, 2), taught)  # a rehearsal, as before a recording
+    runs = []
+    for drawn in (drawn_for(trainer, 0), drawn_for(trainer, 1)):
+        with Calls() as calls:
+            trainer.one_step.compute(drawn, taught)
+        runs.append(calls.seen)
+    assert len(runs[0]) > 100 and runs[0] == runs[1]
+    tensors = [given for call in runs[0] for given in call if isinstance(given, tuple)]
+    assert {device for device, _ in tensors} == {META}
+
+
+@variants
+def test_half_precision_gives_nearly_the_same_gradients(settings, monkeypatch):
+    trainer = trainer_on(CPU, replace(settings, batch_size=2))
+
+    def gradients():
+        outcome = trainer.one_step.compute(drawn_for(trainer, 0), taught=True)
+        return torch.cat([gradient.flatten() for gradient in outcome.gradients])
+
+    full = gradients()
+    monkeypatch.setattr(step, "mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16))
+    assert 0 < (gradients() - full).norm() < 0.3 * full.norm()
+
+
+@variants
+@pytest.mark.parametrize("name", [pytest.param("cuda", marks=pytest.mark.cuda), "mps"])
+def test_an_accelerator_takes_the_steps_that_the_cpu_takes(name, settings):
+    """On CUDA this replays both graphs, that of pre-training and that of the quotient loss."""
+    try:
+        device = choose_device(name)
+    except UsageError as error:
+        pytest.skip(str(error))
+    trainers = [trainer_on(each, settings) for each in (CPU, device)]
+    errors = [[float(each.train_step()) for _ in range(settings.steps)] for each in trainers]
+    assert errors[1] == pytest.approx(errors[0], rel=0.05)
