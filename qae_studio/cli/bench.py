@@ -11,7 +11,9 @@ from qae_studio.cli.output import say
 from qae_studio.errors import UsageError
 from qae_studio.tasks.printable import printable
 
-Name = Literal["paper", "speed", "scale", "align", "interpolate", "match", "files", "window"]
+Name = Literal[
+    "paper", "speed", "scale", "unlabelled", "align", "interpolate", "match", "files", "window"
+]
 _PAPER = "Only for paper"
 
 
@@ -38,7 +40,7 @@ def bench(
         list[str] | None,
         typer.Option(
             metavar="PART",
-            help="Train just for these: table1, table2, figure4, figure5, figure9.",
+            help="Train just for these: table1, muon, table2, figure4, figure5, figure9.",
             rich_help_panel=_PAPER,
         ),
     ] = None,

@@ -24,7 +24,7 @@ class Plan:
 FULL = Plan(
     compared={
         "voxels": {"steps": 800},
-        "depth": {"steps": 1200},
+        "depth": {"steps": 1000},
         "mask": {"steps": 600},
     },
     default={},
@@ -49,7 +49,7 @@ class Method:
     paced_by: str | None = None  # at equal time: the method that tells what a step costs
 
 
-_QAE = {"distort": False, "warm_start": False}
+_QAE = {"distort": False, "warm_start": False, "optimiser": "adam"}
 _AE = _QAE | {"pooling": "none", "loss": "plain"}
 
 
@@ -62,6 +62,8 @@ METHODS = {
     "warm": Method("QAE, warm start", _QAE | {"warm_start": True}),
     "ae1": Method("AE 1", _AE),
     "ae2": Method("AE 2", _AE | {"rotate": True}),
+    "ae2-muon": Method("AE 2, Muon", _AE | {"rotate": True, "optimiser": "muon"}),
+    "warm-muon": Method("QAE, warm start, Muon", _QAE | {"warm_start": True, "optimiser": "muon"}),
     "aligned": Method("QAE, 5% aligned", _QAE, aligned_share=0.05),
     "default": Method("Default of train"),
     "partial": Method("QAE, partial pooling", _QAE | {"pooling": "partial"}),
@@ -80,6 +82,7 @@ COLUMNS: list[tuple[Representation, str]] = [
 ]
 PARTS: dict[str, tuple[list[tuple[Representation, str]], tuple[str, ...]]] = {
     "table1": (COLUMNS, ("ae1", "ae2", "ae1-timed", "ae2-timed", "qae", "warm")),
+    "muon": ([c for c in COLUMNS if c[0] == "voxels"], ("ae2-muon", "warm-muon")),
     "table2": (COLUMNS, ("qae", "aligned", "default")),
     "figure4": ([("depth", "chair")], ("ae2", "qae", "partial", "unpooled")),
     "figure5": ([("depth", "chair")], ("qae", "default")),

@@ -1,0 +1,78 @@
+"""What a default `train` makes of a small folder in random poses, and how long its user waits."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from qae_studio.errors import StudioError, UsageError
+from qae_studio.files.manifest import MANIFEST_NAME, read_manifest
+from qae_studio.files.meshes import encode_mesh, read_shape
+from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
+from qae_studio.geometry.generated import generate
+from qae_studio.geometry.shape import Shape
+from qae_studio.tasks.bench.paper.shapes import UNSEEN_SEEDS
+from qae_studio.tasks.bench.report import table
+from qae_studio.tasks.cores import usable_cores
+from qae_studio.tasks.discover import find_sources
+
+_CASES = [("chair", False), ("car", False), ("airplane", False), ("chair", True)]
+
+
+def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
+    count, options = (8, ["--steps", "10"]) if quick else (50, [])
+    rows = []
+    for category, marked in _CASES[-1:] if quick else _CASES:
+        random = np.random.default_rng(0)
+        shapes, turns = _shapes(data, category, count, random), random.integers(24, size=count)
+        turns[0] *= not marked
+        with tempfile.TemporaryDirectory() as scratch:
+            library, model, out = (Path(scratch, name) for name in ("in", "model", "out"))
+            library.mkdir()
+            files = [library / f"{number:02}.ply" for number in range(len(shapes))]
+            for file, shape, turn in zip(files, shapes, turns, strict=False):
+                file.write_bytes(encode_mesh(shape.moved(ROTATIONS[turn]), ".ply"))
+            marks = ["--aligned", files[0]] if marked else []
+            seconds = _timed(scratch, device, "train", library, "--out", model, *marks, *options)
+            _timed(scratch, device, "align", library, "--model", model, "--out", out)
+            frames = Counter(
+                nearest_rotation(np.array(row.matrix)[:3, :3] @ ROTATIONS[turn])
+                for row, turn in zip(read_manifest(out / MANIFEST_NAME), turns, strict=False)
+            )
+        name = f"{len(shapes)} {category}s" + (", one marked upright" if marked else "")
+        upright = f"{frames[0] / len(shapes):.0%}" if marked else ""
+        rows.append([name, f"{seconds:.0f}", f"{max(frames.values()) / len(shapes):.0%}", upright])
+    yield (
+        f"`qae-studio train` on {usable_cores()} cores with an empty cache, from launch to exit, "
+        f"and then `align` on the same {'ModelNet' if data else 'generated'} shapes, each under "
+        "one of the 24 rotations.\n"
+    )
+    yield table(("", "seconds", "in one frame", "upright"), rows)
+
+
+def _shapes(
+    data: Path | None, category: str, count: int, random: np.random.Generator
+) -> list[Shape]:
+    if data is None:
+        return [generate(category, UNSEEN_SEEDS + number) for number in range(count)]
+    place = data / "modelnet" / category / "train"
+    sources = find_sources([place])
+    if not sources:
+        raise UsageError(f"no shapes found in {place}")
+    return [read_shape(sources[index].path) for index in random.permutation(len(sources))[:count]]
+
+
+def _timed(scratch: str, device: str, *arguments: object) -> float:
+    command = [sys.executable, "-m", "qae_studio", *map(str, arguments), "--device", device]
+    environment = os.environ | {"QAE_STUDIO_CACHE": str(Path(scratch, "cache"))}
+    started = time.perf_counter()
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise StudioError(f"qae-studio {arguments[0]} failed: {done.stderr.strip()}")
+    return time.perf_counter() - started
