@@ -9,7 +9,7 @@ from qae_studio.learning.dataset import STRANGER, Dataset
 from qae_studio.learning.settings import TrainSettings
 
 Draw = dict[str, np.ndarray]  # all that is random in one step, made on the host
-Drawn = dict[str, Tensor]  # the same, on the device
+Drawn = dict[str, Tensor]  # the same as tensors, which go to the device
 
 _STRANGER_SHARE = 2 / 16
 

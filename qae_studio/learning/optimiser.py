@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
+from qae_studio.learning.replay import Replay
 from qae_studio.learning.settings import TrainSettings
 
 _MOMENTUM = 0.9
@@ -34,6 +35,16 @@ class Optimiser:
         for name in self._by_adam:
             self.state[f"variance.{name}"] = torch.zeros_like(self._parameters[name])
             self.state[f"count.{name}"] = self._parameters[name].new_zeros(())
+        self._replay = Replay(self.directions, next(network.parameters()).device)
+
+    def directions(self, gradients: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Muon's, with Nesterov's momentum. Their entries are of the size of Adam's usual ones."""
+        directions = {}
+        for name, gradient in gradients.items():
+            ahead = gradient.lerp(self.state[f"mean.{name}"], _MOMENTUM**2).flatten(1)
+            size = 0.2 * max(ahead.shape) ** 0.5
+            directions[name] = orthogonalised(ahead).mul_(size).view_as(gradient)
+        return directions
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor], step: int) -> None:
@@ -41,13 +52,12 @@ class Optimiser:
         warm_up, decay = (step + 1) / min(200, 1 + steps / 10), (steps - step) / (0.7 * steps)
         rate = self._settings.learning_rate * min(warm_up, 1, decay)
         by_name = dict(zip(self._parameters, gradients, strict=True))
-        for name in self._by_muon:
-            parameter, gradient = self._parameters[name], by_name[name]
-            mean = self.state[f"mean.{name}"].lerp_(gradient, 1 - _MOMENTUM)
-            direction = orthogonalised(gradient.lerp(mean, _MOMENTUM).flatten(1))
-            length = _MUON_GAIN * rate * 0.2 * max(direction.shape) ** 0.5
-            parameter.mul_(1 - _MUON_GAIN * rate * _WEIGHT_DECAY)
-            parameter.sub_(direction.view_as(parameter), alpha=length)
+        if self._by_muon:
+            directions = self._replay({name: by_name[name] for name in self._by_muon})
+            for name, direction in directions.items():
+                self.state[f"mean.{name}"].lerp_(by_name[name], 1 - _MOMENTUM)
+                parameter = self._parameters[name].mul_(1 - _MUON_GAIN * rate * _WEIGHT_DECAY)
+                parameter.sub_(direction, alpha=_MUON_GAIN * rate)
 
         means, variances, counts = (
             [self.state[f"{kind}.{name}"] for name in self._by_adam]

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import torch
+from torch import Tensor
 
-from qae_studio.learning.batches import Draw, Drawn
-
+Inputs = dict[str, Tensor]
 Result = TypeVar("Result")
 
 _REHEARSALS = 3  # libraries choose their kernels and workspaces in the first few calls
@@ -15,28 +15,26 @@ _REHEARSALS = 3  # libraries choose their kernels and workspaces in the first fe
 class Replay(Generic[Result]):
     """Calls a function on the device. On CUDA, it is recorded once as a graph, and replayed.
 
-    The function must change nothing, and the arrays must keep their shapes. A replay overwrites
+    The function must change nothing, and its inputs must keep their shapes. A replay overwrites
     the last result.
     """
 
-    def __init__(self, function: Callable[[Drawn], Result], device: torch.device) -> None:
+    def __init__(self, function: Callable[[Inputs], Result], device: torch.device) -> None:
         self._function, self._device = function, device
-        self._recording: tuple[Drawn, torch.cuda.CUDAGraph, Result] | None = None
+        self._recording: tuple[Inputs, torch.cuda.CUDAGraph, Result] | None = None
 
-    def __call__(self, draw: Draw) -> Result:
+    def __call__(self, given: Inputs) -> Result:
         if self._device.type != "cuda":
-            return self._function(self._sent(draw))
-        self._recording = self._recording or self._record(self._sent(draw))
+            return self._function({name: each.to(self._device) for name, each in given.items()})
+        self._recording = self._recording or self._record(given)
         inputs, graph, result = self._recording
-        for name, array in draw.items():
-            inputs[name].copy_(torch.from_numpy(array).pin_memory(), non_blocking=True)
+        for name, each in given.items():
+            inputs[name].copy_(each.pin_memory() if each.is_cpu else each, non_blocking=True)
         graph.replay()
         return result
 
-    def _sent(self, draw: Draw) -> Drawn:
-        return {name: torch.from_numpy(array).to(self._device) for name, array in draw.items()}
-
-    def _record(self, inputs: Drawn) -> tuple[Drawn, torch.cuda.CUDAGraph, Result]:
+    def _record(self, given: Inputs) -> tuple[Inputs, torch.cuda.CUDAGraph, Result]:
+        inputs = {name: each.to(self._device, copy=True) for name, each in given.items()}
         stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):

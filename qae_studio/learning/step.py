@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from qae_studio.errors import UsageError
-from qae_studio.learning.batches import Draw, Drawn, Layout, Urn
+from qae_studio.learning.batches import Drawn, Layout, Urn
 from qae_studio.learning.dataset import STRANGER, Dataset
 from qae_studio.learning.device import mixed_precision
 from qae_studio.learning.domains import Domain
@@ -54,7 +54,7 @@ class Step:
         dice = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
         self._dice = torch.from_numpy(dice).to(data.device)
 
-    def draw(self, random: np.random.Generator, taught: bool) -> Draw:
+    def draw(self, random: np.random.Generator, taught: bool) -> Drawn:
         """Every rank draws the whole batch, and keeps its own rows."""
         settings, layout, data = self._model.settings, self._layout, self._data
         known = (self._trusted if taught else self._known).draw(layout.known, random)
@@ -72,11 +72,12 @@ class Step:
             name: array[self._rows].astype(np.float32 if array.dtype == float else array.dtype)
             for name, array in rows.items()
         }
-        return own | {
+        own |= {
             "shapes": self._on_host.stored(data, own["indices"]),
             "members": self._on_host.members(random).numpy(),
             "decoded": indices[: layout.targets],
         }
+        return {name: torch.from_numpy(array) for name, array in own.items()}
 
     def compute(self, drawn: Drawn, taught: bool) -> Outcome:
         """With `taught`, each shape is decoded in the pose that the book has for it."""

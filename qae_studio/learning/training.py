@@ -95,7 +95,7 @@ class Trainer:
         draw = self.one_step.draw(random, taught)
         outcome = summed(self._computations[taught](draw), self.team)
         if self.poses and self.settings.scores_poses:
-            decoded = torch.from_numpy(draw["decoded"]).to(self.data.device, non_blocking=True)
+            decoded = draw["decoded"].to(self.data.device, non_blocking=True)
             self.poses.record(decoded, outcome.closest)
         self.optimiser.step(outcome.gradients, self.step)
         self.step += 1

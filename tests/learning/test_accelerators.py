@@ -10,12 +10,13 @@ from torch.utils._pytree import tree_leaves
 
 from qae_studio.errors import UsageError
 from qae_studio.geometry.generated import generate
-from qae_studio.learning import step
+from qae_studio.learning import optimiser, step
 from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
 from qae_studio.learning.device import choose_device
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.tasks.intake import intake_for
+from qae_studio.transforms.splines_settings import WarpSettings
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 SMALL = {"steps": 10, "batch_size": 8, "warm_start": False}
@@ -27,7 +28,7 @@ variants = pytest.mark.parametrize(
         replace(VOXELS, pooling="partial", rotate=True),
         replace(VOXELS, pooling="none", loss="plain", rotate=True, distort=False),
         TrainSettings.usual("depth", **SMALL),
-        TrainSettings.usual("mask", **SMALL),
+        TrainSettings.usual("mask", warps=WarpSettings(iterations=3, conjugate_steps=2), **SMALL),
     ],
     ids=["voxels", "partial pooling", "AE 2", "depth", "mask"],
 )
@@ -43,7 +44,7 @@ def trainer_on(device, settings):
 
 def drawn_for(trainer, seed):
     draw = trainer.one_step.draw(np.random.default_rng(seed), taught=False)
-    return {name: torch.from_numpy(array).to(trainer.data.device) for name, array in draw.items()}
+    return {name: each.to(trainer.data.device) for name, each in draw.items()}
 
 
 class Calls(TorchDispatchMode):
@@ -75,6 +76,27 @@ def test_every_step_is_the_same_graph_and_asks_nothing_of_the_host(settings, tau
     assert len(runs[0]) > 100 and runs[0] == runs[1]
     tensors = [given for call in runs[0] for given in call if isinstance(given, tuple)]
     assert {device for device, _ in tensors} == {META}
+
+
+def test_a_whole_step_reads_nothing_back():
+    trainer = trainer_on(META, replace(VOXELS, steps=2, pretrain=0.5))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(optimiser, "adamw", lambda *_, **__: None)  # fused, so not for meta
+        assert [trainer.train_step().device for _ in range(2)] == [META, META]
+
+
+@variants
+def test_a_computation_changes_nothing_so_it_may_be_rehearsed(settings):
+    trainer = trainer_on(CPU, replace(settings, batch_size=2, optimiser="muon"))
+    trainer.train_step()
+    drawn = drawn_for(trainer, 0)
+    watched = trainer.state() | drawn
+    before = {name: each.clone() for name, each in watched.items()}
+    outcome = trainer.one_step.compute(drawn, taught=False)
+    names = dict(trainer.model.network.named_parameters())
+    gradients = dict(zip(names, outcome.gradients, strict=True))
+    trainer.optimiser.directions({"to_code.weight": gradients["to_code.weight"]})
+    assert [name for name, each in watched.items() if not each.equal(before[name])] == []
 
 
 @variants
