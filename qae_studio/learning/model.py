@@ -111,7 +111,8 @@ class Model:
     @torch.inference_mode()
     def encode(self, grids: np.ndarray) -> np.ndarray:
         """N grids to (N, latent size)."""
-        codes = [self.network(chunk, self.members)[0].cpu() for chunk in self._chunks(grids)]
+        views = (self.network.encoder(chunk, self.members) for chunk in self._chunks(grids))
+        codes = [self.network.pool(each).cpu() for each in views]
         return torch.cat([torch.empty(0, self.network.architecture.latent_size), *codes]).numpy()
 
     @torch.inference_mode()

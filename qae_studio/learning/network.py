@@ -238,6 +238,8 @@ class Autoencoder(nn.Module):
     def forward(self, inputs: Tensor, members: Tensor) -> tuple[Tensor, Scores | None]:
         """The latent code, pooled over the given transformations, and the pose scores."""
         views = self.encoder(inputs, members)
+        return self.pool(views), self.head(views, members) if self.head else None
+
+    def pool(self, views: Tensor) -> Tensor:
         pooled = self.to_code(views).amax(dim=0)
-        code = functional.layer_norm(pooled, pooled.shape[1:])
-        return code, self.head(views, members) if self.head else None
+        return functional.layer_norm(pooled, pooled.shape[1:])

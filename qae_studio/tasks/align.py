@@ -16,7 +16,7 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.frames import Frame, Origin, placement
 from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.voxels import simplify
+from qae_studio.geometry.survey import Survey
 from qae_studio.learning.team import ALONE, Team
 from qae_studio.tasks.contact_sheet import is_sheet
 from qae_studio.tasks.discover import Source, file_place, real_path, require_meshes_or_images
@@ -141,16 +141,18 @@ def _items(
             elif isinstance(result, Picture):
                 yield _turn(model, source, result, options, settings)
             elif result:
-                shape, outline = result
-                yield _pose(model, source, shape, outline, options, settings)
+                survey, outline = result
+                yield _pose(model, source, survey, outline, options, settings)
 
 
-def _read(path: Path, resolution: int, with_bounds: bool) -> tuple[Shape, Shape]:
-    """A small stand-in to pose, and one whose bounds are the shape's under any rotation."""
+def _read(path: Path, resolution: int, with_bounds: bool) -> tuple[Survey, Shape]:
+    """What posing needs, and a stand-in whose bounds are the shape's under any rotation."""
     shape = read_shape(path)
-    simple = simplify(shape, resolution)
-    outline = Shape(shape.used_vertices(), cell_size=shape.cell_size) if with_bounds else simple
-    return simple, outline
+    survey = Survey(shape, resolution)
+    survey.work_ahead()
+    if with_bounds:
+        return survey, Shape(shape.used_vertices(), cell_size=shape.cell_size)
+    return survey, survey.cloud
 
 
 def _turn(
@@ -165,7 +167,7 @@ def _turn(
 def _pose(
     model: "Model",
     source: Source,
-    shape: Shape,
+    survey: Survey,
     outline: Shape,
     options: AlignOptions,
     settings: str,
@@ -173,10 +175,10 @@ def _pose(
     from qae_studio.tasks.posing import find_pose  # workers import this module, and need no torch
 
     try:
-        frame = options.frame(shape.declared_up)
+        frame = options.frame(survey.cloud.declared_up)
     except UsageError as error:
         return ExportItem(source.path, source.relative, error=f"{error}; give --up as well")
-    pose = find_pose(model, shape, category=options.category, rule=options.rule, frame=frame)
+    pose = find_pose(model, survey, category=options.category, rule=options.rule, frame=frame)
     known = pose.category is not None
     return ExportItem(
         source.path,

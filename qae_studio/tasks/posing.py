@@ -8,6 +8,7 @@ from qae_studio.geometry.cube import PRODUCT, ROTATIONS, YAWS, turn_degrees
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import Candidate, Pose, Rule
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import simplify, voxelise
 from qae_studio.learning.model import Model, Verdict, overlap
 from qae_studio.tasks.squaring import square_up
@@ -41,7 +42,7 @@ def known_category(model: Model, name: str) -> str:
 
 def find_pose(
     model: Model,
-    shape: Shape,
+    shape: Shape | Survey,
     *,
     category: str | None = None,
     rule: Rule = "scores",
@@ -49,8 +50,9 @@ def find_pose(
 ) -> Pose:
     """`frame` is the copy's: of equivalent poses, the smallest turn into it is taken."""
     category = None if category is None else known_category(model, category)
-    into_copy = (frame or Frame.with_up(shape.declared_up)).matrix
-    squared = square_up(model, shape)
+    survey = shape if isinstance(shape, Survey) else Survey(shape, model.resolution)
+    into_copy = (frame or Frame.with_up(survey.cloud.declared_up)).matrix
+    squared = square_up(model, survey)
     rotations = ROTATIONS @ squared.axes.rotation + 0.0
     errors, by_error, familiar = reconstruction_evidence(model, squared.grid, squared.verdict)
 

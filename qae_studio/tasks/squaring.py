@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from qae_studio.geometry.axes import Axes, AxisFinder, degrees_off, flattest, footing, untilted
+from qae_studio.geometry.axes import Axes, degrees_off, flattest, footing, untilted
 from qae_studio.geometry.cube import ROTATIONS
-from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.voxels import simplify, voxelise, voxelise_turned
+from qae_studio.geometry.survey import Survey
 from qae_studio.learning.model import Model, Verdict
 
 # Evidence for a set of axes, in logits beside the model's own; set on the validation shapes.
@@ -28,36 +27,32 @@ class Squared:
     certainty: float = 1.0  # that these are the shape's own axes
 
 
-def square_up(model: Model, shape: Shape) -> Squared:
-    cloud = simplify(shape, model.resolution)
-    grid = voxelise(cloud, model.resolution)
-    (verdict,) = model.judge(grid[None])
-    if shape.cell_size:  # voxels can only take quarter turns
-        return Squared(Axes(np.eye(3), 1, "file"), grid, verdict)
-    finder = AxisFinder(cloud)
-    points = np.ascontiguousarray(finder.points.T, np.float32)
+def square_up(model: Model, survey: Survey) -> Squared:
+    (verdict,) = model.judge(survey.grid[None])
+    if survey.cloud.cell_size:  # voxels can only take quarter turns
+        return Squared(Axes(np.eye(3), 1, "file"), survey.grid, verdict)
 
-    def tried(guesses: list[Axes]) -> list[Squared]:
-        grids = [voxelise_turned(points, axes.rotation, model.resolution) for axes in guesses]
-        rows = zip(guesses, grids, model.judge(np.array(grids)), strict=True)
-        return [_weighed(points, *row) for row in rows]
+    def tried(grids: dict[Axes, np.ndarray]) -> list[Squared]:
+        rows = zip(grids, grids.values(), model.judge(np.array([*grids.values()])), strict=True)
+        return [_weighed(survey.points, *row) for row in rows]
 
-    as_given = _weighed(points, finder.axes(np.eye(3), "file"), grid, verdict)
+    as_given = _weighed(survey.points, survey.own_axes, survey.grid, verdict)
     if not (model.settings.scores_poses and model.settings.distort):
         # This model has never seen a tilt, so only plain geometry can overrule the file.
-        axes = flattest(finder.guesses())
-        return as_given if axes.cue == "file" else tried([axes])[0]
+        axes = flattest([survey.own_axes, *survey.other_guesses])
+        return as_given if axes.cue == "file" else tried({axes: survey.other_guesses[axes]})[0]
     if as_given.merit > _BEYOND_DOUBT:
         return as_given
 
-    trials = [as_given, *tried(finder.guesses()[1:])]
+    trials = [as_given, *tried(survey.other_guesses)]
     latest = max(trials, key=lambda trial: trial.merit)
     for _ in range(2):
         rotation = untilted(latest.axes.rotation, latest.verdict.tilt)
         correction = np.degrees(np.linalg.norm(latest.verdict.tilt))
         if min(correction, degrees_off(rotation)) < _NEAR_DEGREES:
             break
-        (latest,) = tried([finder.axes(rotation, "model")])
+        axes = survey.finder.axes(rotation, "model")
+        (latest,) = tried({axes: survey.grid_on(axes)})
         trials.append(latest)
     best = max(trials, key=lambda trial: trial.merit)
     # Only flat faces can show that a slight tilt is real, and not the roughness of a guess.

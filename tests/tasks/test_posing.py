@@ -1,5 +1,7 @@
 """The shipped model, on generated shapes that it was not trained on."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -11,6 +13,7 @@ from qae_studio.geometry.cube import ROTATIONS, YAWS, turn_degrees
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import CATEGORIES, generate
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import simplify, voxelise
 from qae_studio.tasks.evaluate import degrees_wrong
 from qae_studio.tasks.posing import find_pose
@@ -133,3 +136,14 @@ def test_points_and_voxels_are_posed_as_their_mesh_is(model):
 )
 def test_a_degenerate_shape_is_unsure_and_no_crash(model, shape):
     assert find_pose(model, shape).status == "unsure"
+
+
+@pytest.mark.parametrize("turn", [ROTATIONS[5], tilt(1)], ids=["square", "askew"])
+def test_a_reader_searches_only_an_askew_shapes_axes_and_the_pose_is_the_same(model, turn):
+    chair = generate("chair", UNSEEN).moved(turn)
+    survey = Survey(chair, model.resolution)
+    survey.work_ahead()
+    assert ("other_guesses" in vars(survey)) == (not np.array_equal(turn, ROTATIONS[5]))
+    ahead, at_once = find_pose(model, deepcopy(survey)), find_pose(model, chair)
+    assert np.array_equal(ahead.rotation, at_once.rotation)
+    assert ahead.confidence == at_once.confidence

@@ -71,9 +71,9 @@ def posed(monkeypatch):
     """Lists the thread that posed each shape."""
     threads = []
 
-    def find_pose(model, shape, **options):
+    def find_pose(model, survey, **options):
         threads.append(threading.get_ident())
-        return Pose(QUARTER[:3, :3], "chair", shape.extents()[0] / 100, "aligned")
+        return Pose(QUARTER[:3, :3], "chair", survey.cloud.extents()[0] / 100, "aligned")
 
     monkeypatch.setattr(posing, "find_pose", find_pose)
     return threads
