@@ -49,7 +49,9 @@ def network(records: Records) -> str:
 The networks are this project's own and not the paper's, so compare margins rather than errors.
 Every QAE of rotations also trains a pose head on its encoder, which the paper's has not. The paper
 trains under the squared error, with Adam; here Adam has weight decay, and its rate rises and then
-falls to zero. Only the default distorts its shapes and learns to reject strangers.
+falls to zero. Only the default distorts its shapes and learns to reject strangers; in 3D it uses
+Muon. A warm start guesses a common frame with no labels, and the surest guesses keep their poses
+throughout, so the quotient loss chooses only for the other shapes.
 
 {table(header, sorted(rows))}"""
 

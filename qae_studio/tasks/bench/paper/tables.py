@@ -52,7 +52,23 @@ the time of the slower QAE, with a learning-rate schedule of its own.{_time_take
 How far the QAE's error lies below AE 2's. The target is {target} in every column at equal steps.
 
 {table(["", "against", *_NAMES, "lower in", f"by {target} in"], margins)}
-{_margin_verdicts(records)}"""
+{_margin_verdicts(records)}{_under_muon(records)}"""
+
+
+def _under_muon(records: Records) -> str:
+    columns, (plain, pooled) = PARTS["muon"]
+    rival, own = _errors(records, plain, False), _errors(records, pooled, True)
+    if not (margins := _margins(own, rival)):
+        return ""
+    rows = [
+        [METHODS[plain].label, *_cells(rival, "{:.3f}", columns)],
+        [METHODS[pooled].label, *_cells(own, "{:.3f}", columns)],
+        ["lower by", *_cells(margins, "{:.1%}", columns)],
+    ]
+    return f"""
+The above use Adam, as the paper does. With Muon, which `train` uses on voxels, at the same steps:
+
+{table(["", *(column_name(*column) for column in columns)], rows)}"""
 
 
 def table_2(records: Records) -> str:
@@ -79,7 +95,7 @@ def budgets(records: Records) -> str:
 
     rows = [
         [METHODS[method].label, *(cell(records.get(Run(*column, method))) for column in COLUMNS)]
-        for method in dict.fromkeys(PARTS["table1"][1] + PARTS["table2"][1])
+        for method in dict.fromkeys(PARTS["table1"][1] + PARTS["muon"][1] + PARTS["table2"][1])
     ]
     return table(["steps / seconds", *_NAMES], rows)
 
@@ -109,8 +125,8 @@ def _margins(errors: Row, rivals: Row) -> Row:
     return {column: 1 - errors[column] / rivals[column] for column in errors if column in rivals}
 
 
-def _cells(row: Row, form: str) -> list[str]:
-    return [form.format(row[column]) if column in row else MISSING for column in COLUMNS]
+def _cells(row: Row, form: str, columns: Sequence = COLUMNS) -> list[str]:
+    return [form.format(row[column]) if column in row else MISSING for column in columns]
 
 
 def _reaches(margin: float) -> bool:
