@@ -18,6 +18,8 @@ from qae_studio.transforms.family import Group
 MOST_ANCHORS = 320  # shapes that are solved for together; any others are predicted from them
 _RIDGE = 0.5
 _ROUNDS = 6
+_MARK_WEIGHT = 3.0  # of an aligned shape, in drawing its likes to its frame
+_MOST_FRAMES = 3  # that are tried, of those that the aligned shapes suggest
 
 
 def pose_scores(descriptors: Tensor, aligned: np.ndarray, kind: Sketches) -> np.ndarray:
@@ -37,15 +39,7 @@ def pose_scores(descriptors: Tensor, aligned: np.ndarray, kind: Sketches) -> np.
     own = precision[:, 0].diagonal().numpy().copy()
     pulls = -precision.numpy() * (1 - np.eye(len(anchors), dtype=np.float32))[:, None]
 
-    search = _Search(pulls, among.numpy(), group)
-    apart = among.clone()
-    apart.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
-    starts = (synchronise(apart, group), among[:, :, 0].argmax(dim=1).numpy())
-    poses = max((search.settled(start, pinned & False) for start in starts), key=search.agreement)
-    usual_pose = np.bincount(poses[pinned] if pinned.any() else poses).argmax()
-    poses = group.product[group.inverse[usual_pose], poses]
-    if poses[pinned].any():
-        poses = search.settled(poses * ~pinned, pinned)
+    poses = _best_poses(pulls, among, pinned, group)
 
     left_out = _summed(pulls, poses, group) / own[:, None]
     weights = torch.from_numpy(_summed(precision.numpy(), poses, group))
@@ -54,22 +48,44 @@ def pose_scores(descriptors: Tensor, aligned: np.ndarray, kind: Sketches) -> np.
     return np.concatenate([left_out, predicted.numpy()])
 
 
+def _best_poses(pulls: np.ndarray, among: Tensor, pinned: np.ndarray, group: Group) -> np.ndarray:
+    search = _Search(pulls, among.numpy(), np.zeros_like(pinned), group)
+    apart = among.clone()
+    apart.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
+    poses = search.best_from([synchronise(apart, group), among[:, :, 0].argmax(dim=1).numpy()])
+
+    votes = np.bincount(poses[pinned] if pinned.any() else poses)
+    frames = np.argsort(-votes, kind="stable")[: min(np.count_nonzero(votes), _MOST_FRAMES)]
+    starts = [group.product[group.inverse[frame], poses] for frame in frames]
+    if not starts[0][pinned].any():
+        return starts[0]
+    # The marks show that some family is in a frame of its own, and it may be most marks' family.
+    weights = np.where(pinned, np.float32(_MARK_WEIGHT), np.float32(1))
+    search = _Search(pulls * weights * weights[:, None, None], among.numpy(), pinned, group)
+    return search.best_from([start * ~pinned for start in starts])
+
+
 class _Search:
     """Tables here are (N, order, N): a rotation of one shape, against another shape."""
 
-    def __init__(self, pulls: np.ndarray, among: np.ndarray, group: Group) -> None:
-        self._pulls, self._among, self._group = pulls, among, group
+    def __init__(
+        self, pulls: np.ndarray, among: np.ndarray, pinned: np.ndarray, group: Group
+    ) -> None:
+        self._pulls, self._among, self._pinned, self._group = pulls, among, pinned, group
 
-    def agreement(self, poses: np.ndarray) -> float:
+    def best_from(self, starts: list[np.ndarray]) -> np.ndarray:
+        return max(map(self._settled, starts), key=self._agreement)
+
+    def _agreement(self, poses: np.ndarray) -> float:
         return float(self._as_posed(self._pulls, poses, slice(1)).sum())
 
-    def settled(self, poses: np.ndarray, pinned: np.ndarray) -> np.ndarray:
+    def _settled(self, poses: np.ndarray) -> np.ndarray:
         """Turns single shapes, and whole families that would hold each other in a wrong frame."""
         product, inverse, poses = self._group.product, self._group.inverse, poses.copy()
         for _ in range(_ROUNDS):
             before, pulls = poses.copy(), self._as_posed(self._pulls, poses, slice(None))
             for family in _families(self._as_posed(self._among, poses, slice(1))[:, 0]):
-                free = family[~pinned[family]]
+                free = family[~self._pinned[family]]
                 theirs = pulls[free].sum(axis=0)
                 gains = theirs.sum(axis=1) - theirs[:, free].sum(axis=1)
                 turn = gains.argmax()

@@ -53,7 +53,7 @@ def test_the_paper_from_a_users_folder_and_again_without_training(tmp_path, monk
     changed = run(*command, "--only", "table1,table2")
     trained = [line for line in changed.err.splitlines() if line.startswith("Training")]
     assert trained == ["Training chairs 3D, QAE, 5% aligned, seed 1: 2 steps"]
-    assert "Only 21 of the 24 runs are finished" in changed.out
+    assert "Only 23 of the 26 runs are finished" in changed.out
 
 
 @pytest.mark.parametrize("name", ["results.md", "figure5.png"])

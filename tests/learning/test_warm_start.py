@@ -103,3 +103,13 @@ def test_copies_of_one_shape_meet(count):
 def test_shapes_with_no_pose_at_all_are_no_trouble():
     cubes = described([np.ones((32, 32, 32), bool)] * 4, range(4))
     assert np.isfinite(consensus.pose_scores(cubes, np.zeros(4, bool), grid_sketches())).all()
+
+
+def test_marks_in_two_families_stand_both_upright_though_they_fit_best_otherwise():
+    def families(marked):
+        standing = [grid("chair", seed) for seed in range(12)]
+        lying = [rotate_grid(grid("sofa", seed), 5) for seed in range(6)]
+        return landings([lying[0], lying[1], standing[0], *lying[2:], *standing[1:]], marked)
+
+    assert len(set(families(marked=0))) > 1
+    assert (families(marked=3) == 0).sum() >= 16
