@@ -7,22 +7,30 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from qae_studio.errors import StudioError, UsageError
 from qae_studio.files.manifest import MANIFEST_NAME, read_manifest
 from qae_studio.files.meshes import encode_mesh, read_shape
-from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
+from qae_studio.geometry.cube import PRODUCT, ROTATIONS, nearest_rotation
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
+from qae_studio.learning.dataset import Category, Dataset, Example
+from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.training import Trainer
 from qae_studio.tasks.bench.paper.shapes import UNSEEN_SEEDS
+from qae_studio.tasks.bench.paper.turns import turned_shell
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.cores import usable_cores
 from qae_studio.tasks.discover import find_sources
+from qae_studio.tasks.intake import intake_for
 
 _CASES = [("chair", False), ("car", False), ("airplane", False), ("chair", True)]
+_ENOUGH = 0.9
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
@@ -54,6 +62,32 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         "one of the 24 rotations.\n"
     )
     yield table(("", "seconds", "in one frame", "upright"), rows)
+    yield _other_draws(data, count, 2 if quick else 20)
+
+
+def _other_draws(data: Path | None, count: int, draws: int) -> str:
+    """Much depends on which shapes a folder holds, and the warm start decides nearly all."""
+    intake, rows = intake_for(TrainSettings()), []
+    for category in dict(_CASES):
+        random = np.random.default_rng(1)
+        shells = list(map(intake.stored, _shapes(data, category, 4 * count, random)))
+        shares = []
+        for _ in range(draws):
+            chosen = random.permutation(len(shells))[: count - count // 10]
+            turns = random.integers(24, size=len(chosen))
+            turned = map(
+                partial(turned_shell, resolution=intake.side), [shells[i] for i in chosen], turns
+            )
+            folder = Dataset(list(map(Example, turned)), intake.side, torch.device("cpu"))
+            book = Trainer(folder, None, [Category(category)], TrainSettings()).poses
+            assert book is not None
+            shares.append(np.bincount(PRODUCT[book.frames.numpy(), turns]).max() / len(chosen))
+        enough = f"{sum(share >= _ENOUGH for share in shares)} of {draws}"
+        rows.append([f"{category}s", f"{np.mean(shares):.0%}", f"{min(shares):.0%}", enough])
+    return (
+        f"The warm start alone, on the shapes that would be trained on in {draws} such folders.\n\n"
+        + table(("in one frame", "mean", "least", f"folders with {_ENOUGH:.0%} or more"), rows)
+    )
 
 
 def _shapes(

@@ -62,5 +62,7 @@ def test_a_small_folders_frames_are_counted_from_the_manifest(monkeypatch, model
         return 7.0
 
     monkeypatch.setattr(unlabelled, "_timed", timed)
-    row = list(unlabelled.run(None, True, "cpu"))[-1].splitlines()[-1].strip("|").split("|")
+    _, trained, guessed = unlabelled.run(None, True, "cpu")
+    assert "| chairs       | 100% | 100%  | 2 of 2" in guessed
+    row = trained.splitlines()[-1].strip("|").split("|")
     assert list(map(str.strip, row)) == ["8 chairs, one marked upright", "7", "100%", "100%"]
