@@ -24,7 +24,7 @@ SIZE = 1366, 768
 BUDGET = 2_500_000  # bytes, for all the pictures together
 ANIMATION_WIDTH = 900
 FRAME_SECONDS = 0.07
-TRAINING_STEPS = 400
+TRAINING_STEPS = 500
 
 
 def grab(widget: QWidget) -> Image.Image:
