@@ -12,7 +12,7 @@ from qae_studio.learning.settings import TrainSettings
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.05
 _MUON_GAIN = 3.0  # its steps are this much longer than Adam's usual ones
-_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Jordan et al., 2024
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients
 _ITERATIONS = 4
 
 
