@@ -12,7 +12,7 @@ from qae_studio.transforms.splines_fit import (
     gradient_descent,
     guard_side,
 )
-from qae_studio.transforms.splines_masks import COMMON_BOX, prepare_mask
+from qae_studio.transforms.splines_masks import COMMON_BOX
 from qae_studio.transforms.splines_settings import WarpSettings
 
 _SMALLEST_SIDE = 16
@@ -43,11 +43,6 @@ class SplineWarps(nn.Module):
         covariance = np.linalg.inv(price + 1e-4 * motion)
         covariance *= (settings.spread / 32) ** 2 / (covariance * motion).sum()
         self._draws = np.linalg.cholesky(covariance + 1e-15 * np.eye(len(motion)))
-
-    def prepare(self, masks: Tensor) -> Tensor:
-        """Masks (B, S, S) as the pictures that the autoencoder sees and reconstructs."""
-        pictures = [prepare_mask(mask, self.settings) for mask in (masks > 0.5).cpu().numpy()]
-        return torch.from_numpy(np.stack(pictures)).to(self.price)
 
     def identity(self, count: int) -> Tensor:
         return self.price.new_zeros(count, 2, len(self.basis))

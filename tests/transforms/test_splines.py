@@ -22,6 +22,10 @@ FREE = {"bending": 0.0, "anchoring": 0.0, "pinning": 0.0}
 POINTS = pixel_centres(64)
 
 
+def prepared(warps, masks):
+    return torch.tensor(np.stack([prepare_mask(m, warps.settings) for m in (masks > 0.5).numpy()]))
+
+
 @cache
 def family(name, **changes):
     return SplineWarps(64, replace(WARPS[name], **changes))
@@ -77,7 +81,7 @@ def test_pictures_and_points_are_warped_alike(name):
 @both_settings
 def test_a_known_warp_is_recovered(name):
     warps = family(name, **FREE, iterations=24)
-    pictures = warps.prepare(chairs().float())
+    pictures = prepared(warps, chairs().float())
     known = family(name).sample(4, np.random.default_rng(1))
     targets = warps.transform(pictures, known)
     found = warps.closest(pictures, targets)
@@ -94,7 +98,7 @@ def test_a_known_warp_is_recovered(name):
 @both_settings
 def test_gauss_newton_gets_nearer_than_gradient_descent_which_gets_nearer_than_nothing(name):
     warps = family(name, **FREE)
-    pictures = warps.prepare(chairs().float())
+    pictures = prepared(warps, chairs().float())
     targets = warps.transform(pictures, family(name).sample(4, np.random.default_rng(2)))
     descent = family(name, **FREE, solver="gradient-descent")
     tried = warps.closest(pictures, targets), descent.closest(pictures, targets), warps.identity(4)
@@ -165,7 +169,7 @@ def test_random_warps_do_not_fold(name):
 @pytest.mark.parametrize("target", ["empty", "mirrored", "noise"])
 def test_fitted_warps_neither_fold_nor_push_the_shape_out(name, solver, target):
     warps = family(name, **FREE, solver=solver, iterations=30)
-    pictures = warps.prepare(chairs().float())
+    pictures = prepared(warps, chairs().float())
     noise = torch.rand(pictures.shape, generator=torch.Generator().manual_seed(0))
     targets = {"empty": 0 * pictures, "mirrored": pictures.flip(1), "noise": noise}[target]
     members = warps.closest(pictures, targets)
@@ -181,7 +185,7 @@ def test_fitted_warps_neither_fold_nor_push_the_shape_out(name, solver, target):
 @both_settings
 def test_an_empty_picture_is_left_alone(name):
     warps = family(name)
-    empty = warps.prepare(torch.zeros(1, 64, 64))
+    empty = prepared(warps, torch.zeros(1, 64, 64))
     assert not empty.any()
     assert not warps.closest(empty, blobs(0).float()).any()
 

@@ -27,7 +27,7 @@ class _Views(SplineWarps):
 
 
 class Masks(Domain):
-    """The autoencoder sees and reconstructs masks as `family.prepare` makes them."""
+    """The autoencoder sees and reconstructs masks as `prepare_mask` makes them."""
 
     distance = "squared"
     family: SplineWarps
