@@ -7,6 +7,10 @@ from pathlib import Path
 
 from qae_studio.learning.team import ranks_on_this_machine
 
+# For a child's environment: libraries read these as they load, before any code of ours runs.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 

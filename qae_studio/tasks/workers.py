@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from qae_studio.errors import FileError
-from qae_studio.tasks.cores import usable_cores
+from qae_studio.tasks.cores import ONE_THREAD, usable_cores
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -28,7 +28,6 @@ LOOK_AHEAD = 2 * WORKERS
 # Of files in hand, past which no more are started: memory adds up.
 _BYTES_AHEAD = max(64, 8 * WORKERS) << 20
 _KEPT_IDLE = 8  # once no batch is running
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class _Worker:
@@ -38,7 +37,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl+C is the parent's to handle
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

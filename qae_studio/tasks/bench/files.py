@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,11 @@ from qae_studio.files.meshes.scene import rotation
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.tasks.align import AlignOptions, align, find_batch
+from qae_studio.tasks.bench.extra import require_bench_extra
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.models import open_model
 
-_NEEDED = ("trimesh", "collada", "lxml", "networkx", "psutil")
+
 _TURN = rotation(np.array([1.0, 2.0, 3.0]), 50)  # not a quarter turn, so every number is printed
 _FORMATS = {  # the suffix, and how trimesh is asked for that form
     "OBJ": (".obj", {"file_type": "obj"}),
@@ -41,8 +41,7 @@ _QUICK_FORMATS = ("STL, binary", "PLY, binary", "GLB")
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
-    if not all(map(find_spec, _NEEDED)):
-        raise StudioError('this benchmark needs more packages: pip install "qae-studio[bench]"')
+    require_bench_extra()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from _formats(folder, 10_000 if quick else 100_000)

@@ -3,13 +3,12 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from qae_studio.errors import StudioError, UsageError
+from qae_studio.errors import StudioError
 from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
@@ -18,7 +17,7 @@ from qae_studio.tasks.align import AlignOptions, align, find_batch
 from qae_studio.tasks.bench.files import split_faces
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.cores import usable_cores
-from qae_studio.tasks.discover import find_sources
+from qae_studio.tasks.discover import require_sources
 from qae_studio.tasks.models import open_model
 
 _TRIANGLES = 20_000
@@ -29,8 +28,6 @@ _HEADER = ("chairs", "triangles", "trimesh", "target", "align, wall", "align, CP
 
 def measure(data: Path | None, quick: bool, device: str, plain_orbit_ms: float) -> str:
     """Markdown. `plain_orbit_ms` is the time to pose one grid with the plain Conv3d orbit."""
-    if not all(map(find_spec, ("trimesh", "psutil"))):
-        raise StudioError('this benchmark needs more packages: pip install "qae-studio[bench]"')
     model, rows = open_model(device=device), []
     with tempfile.TemporaryDirectory() as scratch:
         for name, files in _libraries(data, quick, Path(scratch)):
@@ -52,7 +49,8 @@ def measure(data: Path | None, quick: bool, device: str, plain_orbit_ms: float) 
 
 def _libraries(data: Path | None, quick: bool, scratch: Path) -> Iterator[tuple[str, list[Path]]]:
     """Chairs lie in any of the 24 poses, or askew, which adds the search for their axes."""
-    real = [] if data is None else _modelnet_chairs(data)[: 4 if quick else None]
+    real = require_sources([data / "modelnet/chair/val"]) if data else []
+    real_paths = [source.path for source in real[: 4 if quick else None]]
     chairs = [split_faces(generate("chair", i), _TRIANGLES) for i in range(3 if quick else 24)]
     turns = {"square": ROTATIONS, "askew": Rotation.random(24, 0).as_matrix()}
     for lie, suffix in _GENERATED:
@@ -63,18 +61,10 @@ def _libraries(data: Path | None, quick: bool, scratch: Path) -> Iterator[tuple[
     if real:
         import trimesh
 
-        for number, path in enumerate(real):
+        for number, path in enumerate(real_paths):
             chair = read_shape(path).moved(ROTATIONS[number % 24])
             trimesh.Trimesh(chair.vertices, chair.faces, process=False).export(scratch / path.name)
-        yield "from ModelNet, square, OFF", [scratch / path.name for path in real]
-
-
-def _modelnet_chairs(data: Path) -> list[Path]:
-    folder = data / "modelnet/chair/val"
-    chairs = [source.path for source in find_sources([folder])]
-    if not chairs:
-        raise UsageError(f"no shapes found in {folder}")
-    return chairs
+        yield "from ModelNet, square, OFF", [scratch / path.name for path in real_paths]
 
 
 def _align(model: Model, files: Sequence[Path], scratch: Path) -> None:

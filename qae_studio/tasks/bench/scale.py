@@ -5,12 +5,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from importlib.util import find_spec
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from qae_studio.files.shape_cache import FOLDER_VARIABLE, cache_file, read_entry
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.tasks.bench.extra import require_bench_extra
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.intake import Shells
 from qae_studio.tasks.packed_reading import open_cache
@@ -43,13 +44,15 @@ _QUICK = _Sizes(10, (10, 100), 1000, _FEW_STEPS)
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
-    if not find_spec("psutil"):
-        raise StudioError("this benchmark needs psutil: install qae-studio[bench]")
+    require_bench_extra()
     sizes = _QUICK if quick else _FULL
     chairs = [_as_binvox(voxelise(generate("chair", s), _SIDE)) for s in range(sizes.chairs)]
     rows = []
     for count in (*sizes.read, sizes.most):
-        with TemporaryDirectory() as temporary, _cache_in(Path(temporary, "cache")):
+        with (
+            TemporaryDirectory() as temporary,
+            patch.dict(os.environ, {FOLDER_VARIABLE: temporary}),
+        ):
             folder = Path(temporary, "shapes")
             paths = _write_copies(folder, chairs, count)
             steps = _FEW_STEPS if count in sizes.read else sizes.steps
@@ -71,16 +74,6 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
 def _as_binvox(grid: np.ndarray) -> bytes:
     header = b"#binvox 1\ndim %d %d %d\ndata\n" % grid.shape
     return header + binvox.run_lengths(grid.swapaxes(1, 2).ravel())
-
-
-@contextmanager
-def _cache_in(folder: Path) -> Iterator[None]:
-    before = os.environ.get(FOLDER_VARIABLE, "")
-    os.environ[FOLDER_VARIABLE] = str(folder)
-    try:
-        yield
-    finally:
-        os.environ[FOLDER_VARIABLE] = before
 
 
 def _write_copies(folder: Path, originals: Sequence[bytes], count: int) -> list[Path]:

@@ -18,11 +18,12 @@ from qae_studio.learning.model import Model
 from qae_studio.learning.settings import Descent, TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.tasks.bench import folder
+from qae_studio.tasks.bench.extra import require_bench_extra
 from qae_studio.tasks.bench.paper.shapes import UNSEEN_SEEDS, generated_samples
 from qae_studio.tasks.bench.paper.turns import misalignment, turned_shell
 from qae_studio.tasks.bench.plain_orbit import with_same_weights, with_textbook_network
 from qae_studio.tasks.bench.report import table
-from qae_studio.tasks.discover import find_sources
+from qae_studio.tasks.discover import require_sources
 from qae_studio.tasks.intake import Shells
 
 # With no distortion, all the orbits of a step are decoded too.
@@ -58,6 +59,7 @@ class Chairs:
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
+    require_bench_extra()
     where = choose_device(device)
     chairs = _chairs(data, quick, where)
     with one_thread():
@@ -81,7 +83,7 @@ def _chairs(data: Path | None, quick: bool, device: torch.device) -> Chairs:
             ]
         else:
             place = data / "modelnet/chair" / split
-            paths = [source.path for source in find_sources([place])][:count]
+            paths = [source.path for source in require_sources([place])][:count]
             with closing(intake.read(paths, square_up=False)) as results:
                 shells = [
                     turned_shell(shell, misalignment(path.stem, True), intake.side)
@@ -89,7 +91,7 @@ def _chairs(data: Path | None, quick: bool, device: torch.device) -> Chairs:
                     if isinstance(shell, bytes)
                 ]
             if not shells:
-                raise UsageError(f"no shapes found in {place}")
+                raise UsageError(f"none of the shapes in {place} could be read")
         splits.append(Dataset(list(map(Example, shells)), intake.side, device))
     return Chairs(f"{len(splits[0])} {'ModelNet' if data else 'generated'} chairs", *splits)
 

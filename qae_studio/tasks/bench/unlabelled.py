@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from qae_studio.errors import StudioError, UsageError
+from qae_studio.errors import StudioError
 from qae_studio.files.manifest import MANIFEST_NAME, read_manifest
 from qae_studio.files.meshes import encode_mesh, read_shape
+from qae_studio.files.shape_cache import FOLDER_VARIABLE
 from qae_studio.geometry.cube import PRODUCT, ROTATIONS, nearest_rotation
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
@@ -26,7 +27,7 @@ from qae_studio.tasks.bench.paper.shapes import UNSEEN_SEEDS
 from qae_studio.tasks.bench.paper.turns import turned_shell
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.cores import usable_cores
-from qae_studio.tasks.discover import find_sources
+from qae_studio.tasks.discover import require_sources
 from qae_studio.tasks.intake import intake_for
 
 _CASES = [("chair", False), ("car", False), ("airplane", False), ("chair", True)]
@@ -95,16 +96,13 @@ def _shapes(
 ) -> list[Shape]:
     if data is None:
         return [generate(category, UNSEEN_SEEDS + number) for number in range(count)]
-    place = data / "modelnet" / category / "train"
-    sources = find_sources([place])
-    if not sources:
-        raise UsageError(f"no shapes found in {place}")
+    sources = require_sources([data / "modelnet" / category / "train"])
     return [read_shape(sources[index].path) for index in random.permutation(len(sources))[:count]]
 
 
 def _timed(scratch: str, device: str, *arguments: object) -> float:
     command = [sys.executable, "-m", "qae_studio", *map(str, arguments), "--device", device]
-    environment = os.environ | {"QAE_STUDIO_CACHE": str(Path(scratch, "cache"))}
+    environment = os.environ | {FOLDER_VARIABLE: str(Path(scratch, "cache"))}
     started = time.perf_counter()
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:

@@ -13,7 +13,8 @@ from qae_studio.tasks.bench.paper.layouts import find_sets
 from qae_studio.tasks.bench.paper.page import PAGE, check_ours, write_page
 from qae_studio.tasks.bench.paper.shapes import gather
 from qae_studio.tasks.bench.paper.study import Study
-from qae_studio.tasks.workers import end_idle_workers, usable_cores
+from qae_studio.tasks.cores import usable_cores
+from qae_studio.tasks.workers import end_idle_workers
 
 
 def run(

@@ -8,15 +8,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.synchronize import Event
+from unittest.mock import patch
 
 from qae_studio.tasks.bench.paper.job import Job, carry_out
+from qae_studio.tasks.cores import ONE_THREAD
 
-_THREAD_COUNTS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 _stop: Event  # in a child
 
 
@@ -25,24 +21,14 @@ def job_pool(size: int) -> Iterator[Callable[[Job], Future[None]]]:
     """However the block ends, the jobs in hand save their checkpoints first."""
     context = multiprocessing.get_context("spawn")
     stop = context.Event()
-    with _one_thread_each(), ProcessPoolExecutor(size, context, _start, (stop,)) as pool:
+    with (
+        patch.dict(os.environ, ONE_THREAD),
+        ProcessPoolExecutor(size, context, _start, (stop,)) as pool,
+    ):
         try:
             yield lambda job: pool.submit(_work, job)
         finally:
             stop.set()
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """Libraries read these as they load, which in a child is before any code of ours runs."""
-    before = {name: os.environ[name] for name in _THREAD_COUNTS if name in os.environ}
-    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
-    try:
-        yield
-    finally:
-        for name in _THREAD_COUNTS:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def _start(stop: Event) -> None:
