@@ -15,7 +15,7 @@ def smooth_surface(grid: np.ndarray, level: float) -> Shape:
 
     A faint grid, as a barely trained model gives, is cut below its peak rather than lost.
     """
-    surface = grid_surface(grid, min(level, 0.75 * float(grid.max())))
+    surface = grid_surface(grid, min(level, float(grid.min() + 0.75 * np.ptp(grid))))
     if not surface.is_mesh:
         return surface
     neighbour_mean = _neighbour_mean(surface)

@@ -30,3 +30,9 @@ def test_a_faint_grid_has_a_surface_and_an_empty_one_has_none():
     assert not smooth_surface(grid, 0.4).is_mesh
     grid[4:12, 4:12, 4:12] = 0.1
     assert smooth_surface(grid, 0.4).extents() == pytest.approx([0.5] * 3, abs=0.06)
+
+
+def test_an_even_haze_round_a_faint_shape_is_not_drawn_as_a_cube():
+    grid = np.full((16,) * 3, 0.12)
+    grid[4:12, 4:12, 4:12] = 0.13
+    assert smooth_surface(grid, 0.2).extents() == pytest.approx([0.5] * 3, abs=0.06)
