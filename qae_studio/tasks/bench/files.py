@@ -23,7 +23,6 @@ from qae_studio.tasks.bench.extra import require_bench_extra
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.models import open_model
 
-
 _TURN = rotation(np.array([1.0, 2.0, 3.0]), 50)  # not a quarter turn, so every number is printed
 _FORMATS = {  # the suffix, and how trimesh is asked for that form
     "OBJ": (".obj", {"file_type": "obj"}),
