@@ -31,6 +31,7 @@ class Shape:
     cell_size: float = 0.0  # above zero, the points are centres of solid cubes this wide
     parts: tuple[Part, ...] = ()  # empty unless appearance was asked for and the file has one
     normals: np.ndarray | None = None  # (V, 3), of points that were sampled from a surface
+    declared_front: str | None = None  # the way the file says that its shapes face, as FBX does
 
     @property
     def is_mesh(self) -> bool:
