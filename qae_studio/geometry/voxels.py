@@ -16,7 +16,9 @@ def simplify(shape: Shape, resolution: int = 32) -> Shape:
         return replace(shape, parts=())
     points, normals = sample_points(shape, resolution)
     normals = np.zeros_like(points) if normals is None else normals
-    return Shape(points, declared_up=shape.declared_up, normals=normals)
+    return Shape(
+        points, declared_up=shape.declared_up, normals=normals, declared_front=shape.declared_front
+    )
 
 
 def voxelise(shape: Shape, resolution: int) -> np.ndarray:

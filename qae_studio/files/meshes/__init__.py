@@ -93,19 +93,20 @@ def plan_copy(
     matrix: np.ndarray,
     *,
     up: str | None = None,
+    front: str | None = None,
     target: PurePosixPath | None = None,
     claim: Claim = lambda path, digest: True,
 ) -> Copy:
     """Plans the copy of a readable file under a rigid 4×4 matrix. Nothing is written yet.
 
-    `up` is the copy's up axis, for the formats that declare one. `target` is the model's place
-    below the output folder. `claim(place, digest)` says whether a companion with that SHA-256 may
-    go to that place; if not, it gets another name, and the references to it follow.
+    `up` and `front` are the copy's axes, for the formats that declare them. `target` is the model's
+    place below the output folder. `claim(place, digest)` says whether a companion with that SHA-256
+    may go to that place; if not, it gets another name, and the references to it follow.
     """
     target = target or PurePosixPath(source.name)
     companions = Companions(source, target, claim)
     with _reading(source):
-        write = _format_of(source).plan(source, Turn(_snapped(matrix), up), companions)
+        write = _format_of(source).plan(source, Turn(_snapped(matrix), up, front), companions)
     files = [*companions.files.values(), OutputFile(target, source, write)]
     *others, model = (replace(file, write=_blaming(file.source, file.write)) for file in files)
     return Copy(model, tuple(others), tuple(companions.notes))

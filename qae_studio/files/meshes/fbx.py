@@ -36,8 +36,8 @@ def read(path: Path, appearance: bool) -> Shape:
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     document = Document(path)
     changed = _bring_images(document, companions)
-    if turn.up not in (None, document.declared_up):
-        _declare_axes(document, Frame.with_up(turn.up))
+    if (frame := _frame_of_copy(document.declared_frame, turn)) != document.declared_frame:
+        _declare_axes(document, frame)
         changed = True
     if turn.moves:
         _turn_bind_poses(document, turn.matrix)
@@ -93,6 +93,11 @@ def _set_properties(document: Document, record: Record, wanted: list[New]) -> No
             present[new.values[0]].changed.update(enumerate(new.values[skip:], skip))
         else:
             table.added.append(new)
+
+
+def _frame_of_copy(declared: Frame, turn: Turn) -> Frame:
+    frame = declared if turn.up in (None, declared.up) else Frame.with_up(turn.up)
+    return Frame(frame.up, turn.front or frame.front)
 
 
 def _declare_axes(document: Document, frame: Frame) -> None:

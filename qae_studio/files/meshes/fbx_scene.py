@@ -3,6 +3,7 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from qae_studio.files.meshes.fbx_text import TextFile
 from qae_studio.files.meshes.limits import Refusal
 from qae_studio.files.meshes.polygons import owners, triangulate
 from qae_studio.files.meshes.references import Textures, file_name, is_drawable
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.shape import Part, Shape
 
 Key = int | bytes  # version 7 knows an object by a number, version 6 by its name
@@ -106,9 +108,13 @@ class Document:
         return sign * np.eye(3)[settings.integer(name, default)]
 
     @property
-    def declared_up(self) -> str:
-        up = self.declared_axis(b"UpAxis", 1)
-        return ("+" if up.sum() > 0 else "-") + "XYZ"[np.abs(up).argmax()]
+    def declared_frame(self) -> Frame:
+        """The front axis points at the viewer, so it is the way that a shape faces."""
+        up, front = (
+            ("+" if axis.sum() > 0 else "-") + "XYZ"[np.abs(axis).argmax()]
+            for axis in (self.declared_axis(b"UpAxis", 1), self.declared_axis(b"FrontAxis", 2))
+        )
+        return Frame.with_up(up) if up[1] == front[1] else Frame(up, front)
 
     def content(self, video: Record) -> bytes:
         """An embedded file, if there is one."""
@@ -159,7 +165,8 @@ class SceneReader:
         self._scales = {document.scene: (np.ones(3), np.ones(3))}
 
     def shape(self) -> Shape:
-        return scene.assemble(self._placed(), self.document.declared_up)
+        frame = self.document.declared_frame
+        return replace(scene.assemble(self._placed(), frame.up), declared_front=frame.front)
 
     def _links(self, parent: Key) -> Iterator[tuple[Key, np.ndarray]]:
         above, handed_down = self._scales[parent]

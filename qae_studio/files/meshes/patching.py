@@ -19,10 +19,11 @@ WRAPPER_NAME = "QAE_Studio_pose"  # the root node that carries the turn in a sce
 
 @dataclass(frozen=True, eq=False)
 class Turn:
-    """The rigid 4×4 matrix from a source to its copy, and the copy's up axis if one is asked."""
+    """The rigid 4×4 matrix from a source to its copy, and the copy's axes if they are asked."""
 
     matrix: np.ndarray
     up: str | None = None
+    front: str | None = None
 
     @cached_property
     def moves(self) -> bool:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from qae_studio.files.meshes import read_shape
 from qae_studio.files.meshes.fbx_scene import Document
 from qae_studio.geometry.frames import AXES
+from qae_studio.geometry.voxels import simplify
 from tests.files.meshes.helpers import (
     ASKEW,
     QUARTER,
@@ -202,11 +203,31 @@ def test_ways_to_inherit_scale(tmp_path, inheritance, corner):
 def test_declared_axes_follow_and_keep_their_hand(tmp_path, form, settings):
     fbx = Fbx(*form)
     fbx.model()
-    for up in AXES:
-        copy = Document(turned(fbx.save(tmp_path, settings), QUARTER, up=up))
+    for up, front in ((up, front) for up in AXES for front in AXES if up[1] != front[1]):
+        copy = Document(turned(fbx.save(tmp_path, settings), QUARTER, up=up, front=front))
         names = (b"CoordAxis", b"UpAxis", b"FrontAxis")
         axes = [copy.declared_axis(name, index) for index, name in enumerate(names)]
-        assert copy.declared_up == up and np.linalg.det(axes) == (-1 if settings else 1)
+        np.testing.assert_array_equal(axes[1:], [AXES[up], AXES[front]])
+        assert np.linalg.det(axes) == (-1 if settings else 1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "up", "front"),
+    [
+        (None, "+Y", "+Z"),
+        ({"FrontAxisSign": -1, "CoordAxisSign": -1}, "+Y", "-Z"),
+        ({"UpAxis": 2, "FrontAxis": 1, "CoordAxisSign": -1}, "+Z", "+Y"),
+        ({"UpAxis": 2}, "+Z", "-Y"),
+    ],
+)
+def test_the_declared_front_is_read_and_stays_unless_asked(tmp_path, settings, up, front):
+    fbx = Fbx()
+    fbx.model()
+    path = fbx.save(tmp_path, settings)
+    for shape in (simplify(read_shape(path)), read_shape(turned(path, QUARTER, up=up))):
+        assert (shape.declared_up, shape.declared_front) == (up, front)
+    assert turned(path, np.eye(4), up=up, front=front).read_bytes() == path.read_bytes()
+    assert read_shape(turned(path, QUARTER, up="-Z")).declared_front == "+Y"
 
 
 @pytest.mark.parametrize("form", FORMS)
