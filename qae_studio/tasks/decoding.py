@@ -14,8 +14,9 @@ from scipy.spatial import KDTree
 
 from qae_studio.errors import StudioError
 from qae_studio.files.atomic import write_atomic
-from qae_studio.files.meshes import encode_mesh
+from qae_studio.files.meshes import encode_mesh, stl
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.smoothing import smooth_surface
 from qae_studio.geometry.voxels import iou
@@ -157,4 +158,6 @@ def _overlap(model: Model, grid: np.ndarray, decoded: np.ndarray) -> float:
 def save_mesh(path: Path, surface: Shape) -> None:
     if not surface.is_mesh:
         raise StudioError("The model decodes nothing here, so there is no mesh to save.")
+    if path.suffix.lower() == ".stl":
+        surface = surface.moved(Frame.with_up(stl.UP).matrix)
     write_atomic(path, encode_mesh(surface, path.suffix.lower()))

@@ -15,6 +15,8 @@ def describe(paths: Iterable[Path]) -> Iterator[dict[str, Any]]:
     with closing(read_shapes(paths, then=_measure)) as results:
         for path, result in results:
             facts = {"error": result.cause} if isinstance(result, FileError) else result
+            if path.suffix.lower() == ".stl" and "error" not in facts:
+                facts["declared_up"] = None  # its +Z is a custom, which no file or standard states
             yield {"source": path.as_posix(), **facts}
 
 

@@ -93,8 +93,9 @@ def test_up_front_and_origin_place_the_copy():
         np.array(assert_manifest_agrees(Path(out))[0]["matrix"]) for out in (OUT, "floor", "centre")
     )
     assert not plain[:3, 3].any()
-    for matrix, frame in ((floor, Frame("+Z", "-Y")), (centre, Frame("+Y", "-X"))):
-        np.testing.assert_allclose(matrix[:3, :3], frame.matrix @ plain[:3, :3], atol=1e-9)
+    upright = Frame.with_up("+Z").matrix.T @ plain[:3, :3]  # the first row is an STL
+    for matrix, frame in ((floor, Frame("+Z", "-Y")), (centre, Frame("+Z", "-X"))):
+        np.testing.assert_allclose(matrix[:3, :3], frame.matrix @ upright, atol=1e-9)
     low, high = read_shape(Path("floor/a.stl")).bounds()
     assert [*(low + high)[:2], low[2]] == pytest.approx([0, 0, 0], abs=1e-5)
     assert read_shape(Path("centre/a.stl")).bounds().sum(0) == pytest.approx([0, 0, 0], abs=1e-5)

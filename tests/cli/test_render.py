@@ -23,7 +23,7 @@ def test_a_mask_is_white_on_black_where_the_depth_map_is(tmp_path):
 
 
 def test_shared_stems_and_a_broken_file_cost_nothing_else(tmp_path):
-    for seed, name in enumerate(("a/chair.obj", "b/Chair.ply", "c/chair-2.stl")):
+    for seed, name in enumerate(("a/chair.obj", "b/Chair.ply", "c/chair-2.glb")):
         write(tmp_path / "in" / name, seed)
     (tmp_path / "in" / "broken.stl").write_bytes(b"")
     result = run("render", tmp_path / "in", "--out", tmp_path / "out", "--kind", "mask")

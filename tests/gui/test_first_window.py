@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from qae_studio.bundled import SAMPLES
 from qae_studio.files.manifest import read_manifest
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
 from qae_studio.tasks.discover import find_sources
 from tests.gui.driving import click, drop, pixels, press, settle, wait_until
@@ -52,7 +53,8 @@ def test_dropped_chairs_stand_up_on_screen_and_in_the_exported_files(window, tmp
     click(dialog.close_button)
     for seed, path in enumerate(chairs):
         assert_same_geometry(tmp_path / "out" / "oak" / path.name, generate("chair", seed))
-    assert_same_geometry(tmp_path / "out" / "0.stl", generate("chair", 0))
+    z_up = generate("chair", 0).moved(Frame.with_up("+Z").matrix)
+    assert_same_geometry(tmp_path / "out" / "0.stl", z_up)
     entries = read_manifest(tmp_path / "out" / "alignment.json")
     assert [entry.status == "failed" for entry in entries].count(True) == 1
 

@@ -18,6 +18,7 @@ Z_UP = [(1, 0, 0), (0, 0, 1), (0, -1, 0)]
     ("preset", "frame", "suffix", "axes"),
     [
         ("format", None, ".obj", Y_UP),
+        ("format", None, ".stl", Z_UP),
         ("gltf", None, ".stl", Y_UP),
         ("blender", None, ".obj", Z_UP),
         ("cad", None, ".stl", Z_UP),

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import ROTATIONS, rotate_grid
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
@@ -60,3 +61,10 @@ def test_a_part_that_the_model_misses_has_the_largest_error(model):
     assert found.source.vertices[found.missed.argmax(), 1] > 0.4
     assert np.median(found.missed) < found.missed.max() / 4
     assert 0.4 < found.overlap < 1
+
+
+@pytest.mark.parametrize(("suffix", "axis"), [(".obj", 1), (".stl", 2)])
+def test_a_saved_mesh_stands_as_its_format_expects(tmp_path, suffix, axis):
+    chair, path = generate("chair", 0), tmp_path / f"a{suffix}"
+    decoding.save_mesh(path, chair)
+    assert read_shape(path).bounds()[:, axis] == pytest.approx(chair.bounds()[:, 1], abs=1e-5)

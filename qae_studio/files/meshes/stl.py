@@ -21,6 +21,7 @@ from qae_studio.files.meshes.polygons import triangulate
 from qae_studio.files.meshes.text import Words, blank, blocks, following
 from qae_studio.geometry.shape import Part, Shape
 
+UP = "+Z"  # no file says so, but slicers, CAD programs and Blender all take it so
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _BATCH = 1 << 14
@@ -86,9 +87,9 @@ def _read_binary(stream: BinaryIO, count: int, appearance: bool) -> Shape:
     vertices, faces = corners.reshape(-1, 3), np.arange(3 * count, dtype=np.int32).reshape(-1, 3)
     colours = _facet_colours(header, attributes) if appearance else None
     if colours is None:
-        return Shape(vertices, faces)
+        return Shape(vertices, faces, UP)
     part = Part(vertices, faces, vertex_colours=np.repeat(colours, 3, axis=0))
-    return Shape(vertices, faces, parts=(part,))
+    return Shape(vertices, faces, UP, parts=(part,))
 
 
 def _facet_colours(header: bytes, attributes: np.ndarray) -> np.ndarray | None:
@@ -121,7 +122,7 @@ def _read_text(stream: BinaryIO) -> Shape:
         raise Refusal("a facet does not have three vertices between its loop and its endloop")
     vertices = np.concatenate(points)
     del points
-    return Shape(vertices, triangulate(vertices, np.arange(seen, dtype=np.int32), sizes))
+    return Shape(vertices, triangulate(vertices, np.arange(seen, dtype=np.int32), sizes), UP)
 
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
