@@ -38,6 +38,7 @@ def _usual(name: str) -> str:
 
 
 def train(
+    context: typer.Context,
     paths: Paths,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
     aligned: Annotated[
@@ -47,13 +48,15 @@ def train(
     representation: Annotated[
         Representation, typer.Option(help="What it sees. Depth and mask take PNG images too.")
     ] = "voxels",
-    category: Annotated[str, typer.Option(metavar="NAME", help="What to call them.")] = "shape",
+    category: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What to call them.", show_default="shape")
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(help="Training steps.", show_default=_usual("steps"))
     ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same run.")] = _DEFAULT.seed,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with an interrupted run, with its settings.")
+        bool, typer.Option("--resume", help="Go on with an interrupted run, with its options.")
     ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the model file or an unfinished run.")
@@ -68,7 +71,9 @@ def train(
     optimiser: Annotated[
         Descent | None, _method("Muon needs fewer steps; the paper has Adam.", _usual("optimiser"))
     ] = None,
-    noise: Annotated[float, _method("Share of cells that denoising removes.")] = _DEFAULT.noise,
+    noise: Annotated[
+        float | None, _method("Share of cells that denoising removes.", _usual("noise"))
+    ] = None,
     pooling: Annotated[
         Pooling, _method("Pool over all rotations, a third or one.")
     ] = _DEFAULT.pooling,
@@ -93,6 +98,7 @@ def train(
         "resolution": resolution,
         "latent_size": latent_size,
         "optimiser": optimiser,
+        "noise": noise,
     }
     settings = TrainSettings.usual(
         representation,
@@ -100,7 +106,6 @@ def train(
         batch_size=batch_size,
         seed=seed,
         learning_rate=learning_rate,
-        noise=noise,
         pooling=pooling,
         loss=loss,
         rotate=rotate,
@@ -116,12 +121,37 @@ def train(
         request = TrainRequest(
             paths, out, aligned or (), settings, category, where.type, resume, overwrite
         )
+        if resume and team.leads:
+            _say_what_resumes(context, out)
         with closing(run_training(request, team)) as events:
             if not team.leads:
                 deque(events, maxlen=0)
                 return
             status = _follow(events, out)
     raise typer.Exit(status)
+
+
+def _say_what_resumes(context: typer.Context, out: Path) -> None:
+    """A run keeps its settings, and an option that asks for others must not go unanswered."""
+    from qae_studio.files.checkpoint import checkpoint_options
+    from qae_studio.tasks.train import checkpoint_path
+
+    checkpoint = checkpoint_path(out)
+    if not checkpoint.exists():
+        if not out.exists() or context.params["overwrite"]:
+            console.print(printable(f"There is no {checkpoint}, so this is a new run."))
+        return
+    settings = checkpoint_options(checkpoint).settings
+    solver = settings.warps.solver
+    warps = (name for name, each in WARPS.items() if replace(each, solver=solver) == settings.warps)
+    kept = vars(settings) | {"warps": next(warps, "its own"), "solver": solver}
+    for name, value in kept.items():
+        source = context.get_parameter_source(name)
+        if source and source.name == "COMMANDLINE" and context.params[name] != value:
+            console.print(
+                f"The run keeps --{name.replace('_', '-')} as it began, {value}. "
+                "To change that, start again with --overwrite instead of --resume."
+            )
 
 
 def _follow(events: Iterator["Reading | Progress"], out: Path) -> int:

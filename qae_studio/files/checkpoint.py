@@ -1,6 +1,7 @@
 """A training run's state, so that it can go on after a quit or a kill."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from qae_studio.errors import FileError
@@ -12,9 +13,20 @@ from qae_studio.learning.training import Trainer
 FORMAT = 1
 
 
-def save_checkpoint(trainer: Trainer, path: Path) -> None:
+@dataclass(frozen=True)
+class Options:
+    """What a run was asked for."""
+
+    settings: TrainSettings
+    category: str | None
+    aligned: Sequence[Path]
+
+
+def save_checkpoint(trainer: Trainer, path: Path, aligned: Sequence[Path] = ()) -> None:
     description = {
         "settings": asdict(trainer.settings),
+        "category": trainer.model.categories[0],
+        "aligned": [str(each.absolute()) for each in aligned],
         "data": trainer.data.fingerprint,
         "step": trainer.step,
         "seconds": trainer.seconds,
@@ -23,9 +35,14 @@ def save_checkpoint(trainer: Trainer, path: Path) -> None:
     write_tensors(path, "checkpoint", FORMAT, trainer.state(), description)
 
 
-def checkpoint_settings(path: Path) -> TrainSettings:
+def checkpoint_options(path: Path) -> Options:
+    """Version 0.1.0 stored only the settings."""
     with reading_tensors(path, "checkpoint", FORMAT) as (_, description):
-        return TrainSettings.from_dict(description["settings"])
+        return Options(
+            TrainSettings.from_dict(description["settings"]),
+            description.get("category"),
+            [Path(name) for name in description.get("aligned", ())],
+        )
 
 
 def restore_checkpoint(trainer: Trainer, path: Path) -> None:

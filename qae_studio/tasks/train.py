@@ -13,7 +13,12 @@ import numpy as np
 
 from qae_studio.errors import FileError, StudioError, UsageError
 from qae_studio.files.atomic import write_atomic
-from qae_studio.files.checkpoint import checkpoint_settings, restore_checkpoint, save_checkpoint
+from qae_studio.files.checkpoint import (
+    Options,
+    checkpoint_options,
+    restore_checkpoint,
+    save_checkpoint,
+)
 from qae_studio.files.model_file import save_model
 from qae_studio.geometry.generated import generate
 from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
@@ -38,9 +43,9 @@ class TrainRequest:
     out: Path
     aligned: Sequence[Path] = ()
     settings: TrainSettings = field(default_factory=TrainSettings)
-    category: str = "shape"
+    category: str | None = None
     device: str = "auto"
-    resume: bool = False  # goes on from the checkpoint, with its settings, if there is one
+    resume: bool = False  # goes on from the checkpoint, with its options, if there is one
     overwrite: bool = False
     previews: bool = False  # of some shapes, with each validation
 
@@ -55,10 +60,14 @@ class Reading:
 
 @dataclass(frozen=True)
 class _Plan:
-    settings: TrainSettings
+    options: Options
     resuming: bool
     aligned: list[Path]
     unaligned: list[Path]
+
+    @property
+    def settings(self) -> TrainSettings:
+        return self.options.settings
 
 
 def checkpoint_path(out: Path) -> Path:
@@ -84,15 +93,21 @@ def run_training(
     training, held_out = _split(examples, plan.settings.seed)
     data = Dataset(training + [Example(bytes.fromhex(s), STRANGER) for s in made[0]], side, device)
     validation = Dataset(held_out, side, device) if held_out else None
-    kinds = [Category(request.category.strip() or "shape")]
+    kinds = [Category((plan.options.category or "").strip() or "shape")]
     trainer = Trainer(data, validation, kinds, plan.settings, team)
     if plan.resuming:
         _restore(trainer, checkpoint_path(request.out))
-    yield from train_to_file(trainer, request.out, previews=request.previews)
+    yield from train_to_file(
+        trainer, request.out, previews=request.previews, aligned=plan.options.aligned
+    )
 
 
 def train_to_file(
-    trainer: Trainer, out: Path, terms: str = "", previews: bool = False
+    trainer: Trainer,
+    out: Path,
+    terms: str = "",
+    previews: bool = False,
+    aligned: Sequence[Path] = (),
 ) -> Iterator[Progress]:
     if not trainer.team.leads:
         yield from trainer.run()
@@ -103,12 +118,12 @@ def train_to_file(
         if not np.isfinite(progress.error):
             raise StudioError("training diverged; try a lower learning rate")
         if progress.step in (1, progress.steps) or time.monotonic() - saved > _CHECKPOINT_SECONDS:
-            save_checkpoint(trainer, checkpoint)
+            save_checkpoint(trainer, checkpoint, aligned)
             saved = time.monotonic()
         try:
             yield progress
         except GeneratorExit:  # between steps, so the state is whole; inside one it may not be
-            save_checkpoint(trainer, checkpoint)
+            save_checkpoint(trainer, checkpoint, aligned)
             raise
     save_model(replace(trainer.finish(), terms=terms), out)
     checkpoint.unlink(missing_ok=True)
@@ -150,29 +165,45 @@ def _agreed_plan(request: TrainRequest, team: Team) -> _Plan:
     told = None
     if team.leads:
         plan = _plan(request)
-        names = ([str(path) for path in paths] for paths in (plan.aligned, plan.unaligned))
-        told = [asdict(plan.settings), plan.resuming, *names]
-    settings, resuming, aligned, unaligned = team.exchange(told)[0]
-    for path in (*request.paths, *request.aligned):
+        lists = plan.options.aligned, plan.aligned, plan.unaligned
+        names = ([str(path) for path in paths] for paths in lists)
+        told = [asdict(plan.settings), plan.options.category, plan.resuming, *names]
+    settings, category, resuming, *listed = team.exchange(told)[0]
+    named, aligned, unaligned = ([Path(name) for name in each] for each in listed)
+    for path in (*request.paths, *named):
         if not os.path.lexists(path):
             raise UsageError(f"{path} is not on every machine; they must all see the same shapes")
-    settings = TrainSettings.from_dict(settings)
-    return _Plan(settings, resuming, list(map(Path, aligned)), list(map(Path, unaligned)))
+    options = Options(TrainSettings.from_dict(settings), category, named)
+    return _Plan(options, resuming, aligned, unaligned)
+
+
+def _resumed_options(request: TrainRequest, checkpoint: Path) -> Options:
+    """The name can still be changed, and the aligned shapes may have been moved."""
+    stored = checkpoint_options(checkpoint)
+    gone = [path for path in stored.aligned if not os.path.lexists(path)]
+    if gone and not request.aligned:
+        raise UsageError(
+            f"the run's aligned shapes are no longer at {gone[0]}; name them with --aligned"
+        )
+    return Options(
+        stored.settings, request.category or stored.category, request.aligned or stored.aligned
+    )
 
 
 def _plan(request: TrainRequest) -> _Plan:
     checkpoint = checkpoint_path(request.out)
     resuming = request.resume and checkpoint.exists()
-    settings = checkpoint_settings(checkpoint) if resuming else request.settings
-    intake = intake_for(settings)
-    marked = real_files(s.path for s in intake.find(request.aligned)) if request.aligned else {}
+    asked = Options(request.settings, request.category, request.aligned)
+    options = _resumed_options(request, checkpoint) if resuming else asked
+    intake = intake_for(options.settings)
+    marked = real_files(s.path for s in intake.find(options.aligned)) if options.aligned else {}
     files = marked | real_files(source.path for source in intake.find(request.paths))
     _check_output(request, resuming, files)
-    if marked and not settings.has_poses:
+    if marked and not options.settings.has_poses:
         raise UsageError("masks have no poses to follow, so they take no aligned examples")
     order = sorted(files, key=path_order)
     aligned = [files[real] for real in order if real in marked]
-    return _Plan(settings, resuming, aligned, [files[real] for real in order if real not in marked])
+    return _Plan(options, resuming, aligned, [files[real] for real in order if real not in marked])
 
 
 def _read(plan: _Plan, team: Team) -> Generator[Reading, None, list[Example]]:

@@ -1,13 +1,16 @@
 import json
+import shutil
 import subprocess
 import sys
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from qae_studio.cli.app import main
 from qae_studio.files.meshes import encode_mesh
+from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.learning.settings import TrainSettings
@@ -67,6 +70,58 @@ def test_an_interrupted_run_is_kept_and_resumed_with_its_own_settings(tmp_path, 
     assert status("train", chairs, "--out", out, "--steps", 1) == 2
     assert status("train", chairs, "--out", chairs / "0.ply", "--overwrite") == 2
     assert out.read_bytes() == earlier
+
+
+@pytest.fixture
+def interrupted(tmp_path, monkeypatch):
+    """A run on lamps, with an aligned one outside their folder, named by a relative path."""
+    chairs, out = write_chairs(tmp_path / "in", range(3), turned=True), tmp_path / "m.safetensors"
+    write_chairs(tmp_path / "upright", [3], turned=False)
+    monkeypatch.chdir(tmp_path)
+    settings = TrainSettings(steps=3, resolution=16, latent_size=8, batch_size=4)
+    run = run_training(TrainRequest([chairs], out, [Path("upright")], settings, "lamp", "cpu"))
+    assert list(islice(run, 4 + 1))[-1].step == 1
+    run.close()
+    monkeypatch.chdir(chairs)
+    return chairs, out
+
+
+def test_a_resumed_run_keeps_its_category_and_aligned_shapes(interrupted, capsys):
+    chairs, out = interrupted
+    again = "--steps", 9, "--batch-size", 4, "--no-distort"
+    assert status("train", chairs, "--out", out, "--resume", *again) == 0
+    model, said = open_model(out), capsys.readouterr().err
+    assert (list(model.categories), model.settings.steps) == (["lamp"], 3)
+    assert "keeps --steps as it began, 3" in said and "--distort" in said
+    assert "--batch-size" not in said and "--latent-size" not in said
+
+
+def test_a_resumed_run_can_be_renamed_and_shown_its_moved_shapes(interrupted, tmp_path, capsys):
+    chairs, out = interrupted
+    moved = shutil.move(tmp_path / "upright", tmp_path / "moved")
+    resume = "train", chairs, "--out", out, "--resume"
+    assert status(*resume) == 2
+    assert "name them with --aligned" in capsys.readouterr().err
+    assert status(*resume, "--aligned", moved, "--category", "shape") == 0
+    assert list(open_model(out).categories) == ["shape"]
+
+
+def test_a_checkpoint_of_the_first_release_is_resumed(interrupted, tmp_path):
+    chairs, out = interrupted
+    with reading_tensors(checkpoint_path(out), "checkpoint", 1) as (tensors, stored):
+        old = {key: stored[key] for key in ("settings", "data", "step", "seconds", "history")}
+    write_tensors(checkpoint_path(out), "checkpoint", 1, tensors, old)
+    named = "--aligned", tmp_path / "upright", "--category", "stool"
+    assert status("train", chairs, "--out", out, "--resume", *named) == 0
+    assert list(open_model(out).categories) == ["stool"]
+
+
+def test_with_nothing_to_resume_it_says_so_and_takes_the_usual_settings(tmp_path, capsys):
+    chairs, out = write_chairs(tmp_path / "in", range(2), turned=False), tmp_path / "m.safetensors"
+    masks = "--representation", "mask", "--steps", 1
+    assert status("train", chairs, "--out", out, "--resume", *masks) == 0
+    assert "this is a new run" in capsys.readouterr().err
+    assert open_model(out, "cpu", "mask").settings == TrainSettings.usual("mask", steps=1)
 
 
 def test_evaluate_tells_a_common_frame_from_the_right_one(tmp_path, capsys):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from qae_studio.files.checkpoint import checkpoint_settings, restore_checkpoint, save_checkpoint
+from qae_studio.files.checkpoint import checkpoint_options, restore_checkpoint, save_checkpoint
 from qae_studio.files.model_file import load_model, save_model
 from qae_studio.geometry.depth import as_bytes
 from qae_studio.geometry.packing import pack
@@ -84,7 +84,7 @@ def test_a_run_learns_resumes_as_the_same_run_and_is_saved(settings, tmp_path):
     first, second = trainer_of(data, settings), trainer_of(data, settings)
     list(islice(first.run(), 13))
     save_checkpoint(first, tmp_path / "run")
-    assert checkpoint_settings(tmp_path / "run") == settings
+    assert checkpoint_options(tmp_path / "run").settings == settings
     restore_checkpoint(second, tmp_path / "run")
     model = finished(first)
     assert model.history[-1].validation < model.history[0].validation

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from qae_studio.errors import FileError
-from qae_studio.files.checkpoint import checkpoint_settings, restore_checkpoint, save_checkpoint
+from qae_studio.files.checkpoint import checkpoint_options, restore_checkpoint, save_checkpoint
 from qae_studio.files.model_file import load_model
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
@@ -122,7 +122,7 @@ def _new_trainer(job: Job) -> TimedTrainer:
 
 def _resumed(job: Job, checkpoint: Path) -> TimedTrainer | None:
     try:
-        if checkpoint_settings(checkpoint) != job.settings:
+        if checkpoint_options(checkpoint).settings != job.settings:
             return None
         trainer = _new_trainer(job)
         restore_checkpoint(trainer, checkpoint)
