@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
 from qae_studio.gui.align.workspace import AlignWorkspace
 from qae_studio.gui.bars import Header, StatusBar
 from qae_studio.gui.documents import Documents, ask
-from qae_studio.gui.menus import Menus
+from qae_studio.gui.menus import DEVICES, Menus
 from qae_studio.gui.theme import DARK, LIGHT, theme
 from qae_studio.gui.widgets import column, holder
 from qae_studio.gui.workspace import Studio, Workspace, refresher
@@ -24,10 +24,11 @@ class MainWindow(QMainWindow):
     first_painted = Signal()
     ended = Signal()  # every thread has been joined
 
-    def __init__(self, settings: QSettings, device: str = "auto") -> None:
+    def __init__(self, settings: QSettings, device: str | None = None) -> None:
         super().__init__()
         theme.apply(LIGHT if settings.value("theme") == LIGHT.name else DARK)
-        self.studio = Studio(settings, device)
+        remembered = str(settings.value("device"))
+        self.studio = Studio(settings, device or (remembered if remembered in DEVICES else "auto"))
         self.session = session = self.studio.session
         self.documents = Documents(self, self.studio)
         self.presenting = False
@@ -88,6 +89,10 @@ class MainWindow(QMainWindow):
         theme.apply(LIGHT if theme.colours is DARK else DARK)
         self.studio.settings.setValue("theme", theme.colours.name)
         self.menus.refresh()
+
+    def choose_device(self, device: str) -> None:
+        self.studio.settings.setValue("device", device)
+        self.session.use_device(device)
 
     def toggle_presenting(self) -> None:
         self.presenting = not self.presenting
@@ -155,6 +160,7 @@ class MainWindow(QMainWindow):
 
         self.studio.renderer.warm_up()
         self.session.catch_up()
+        self.session.explain_device()
         if run := interrupted_run():
             self.session.notify(f"The training of {run.name} was interrupted. Resume it in Train.")
 

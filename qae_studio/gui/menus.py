@@ -24,6 +24,8 @@ _RULES: dict[Rule, str] = {
     "scores": "Choose by &Pose Scores",
     "reconstruction": "Choose by Least &Reconstruction Error (the Paper's Rule)",
 }
+# MPS crashes when two threads use it, so only Train, which has one lane, offers it.
+DEVICES = {"auto": "&Automatic (an NVIDIA GPU, If One Works)", "cpu": "&CPU"}
 
 
 class Menus(QObject):
@@ -57,9 +59,14 @@ class Menus(QObject):
             rule: make(title, partial(review.set_rule, session, rule), checkable=True)
             for rule, title in _RULES.items()
         }
-        rules = QActionGroup(self)
-        for each in self.rules.values():
-            rules.addAction(each)
+        self.devices = {
+            device: make(title, partial(window.choose_device, device), checkable=True)
+            for device, title in DEVICES.items()
+        }
+        for choices in (self.rules.values(), self.devices.values()):
+            group = QActionGroup(self)
+            for each in choices:
+                group.addAction(each)
         self.recent = QMenu("Open &Recent", window)
         self.recent.aboutToShow.connect(self._list_recent)
 
@@ -92,6 +99,8 @@ class Menus(QObject):
             None,
             align.teach,
             self.save_corrections,
+            None,
+            fill_menu(QMenu("&Device", window), *self.devices.values()),
         )
         workspaces = (
             make(title, partial(window.show_workspace, key), f"Ctrl+{number}")
@@ -117,6 +126,8 @@ class Menus(QObject):
         self.shipped_model.setEnabled(own is not None)
         self.save_corrections.setEnabled(bool(session.model and corrections.examples(session)))
         self.rules[document.rule].setChecked(True)
+        for device, each in self.devices.items():
+            each.setChecked(device == session.device)
         self.dark.setText("&Light Theme" if theme.colours is DARK else "&Dark Theme")
 
     def _use_shipped_model(self) -> None:

@@ -92,7 +92,7 @@ def joined(device_name: str = "auto") -> Iterator[tuple[Team, "torch.device"]]:
     from qae_studio.learning.device import choose_device
 
     rank, size = place_in_team()
-    device = choose_device(device_name)
+    device = choose_device(device_name, _from_torchrun("LOCAL_RANK", 0))
     if size == 1:
         yield ALONE, device
         return

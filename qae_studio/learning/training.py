@@ -95,7 +95,9 @@ class Trainer:
         draw = self.one_step.draw(random, taught)
         outcome = summed(self._computations[taught](draw), self.team)
         if self.poses and self.settings.scores_poses:
-            decoded = draw["decoded"].to(self.data.device, non_blocking=True)
+            # MPS would not keep the source alive until it has copied it.
+            device = self.data.device
+            decoded = draw["decoded"].to(device, non_blocking=device.type == "cuda")
             self.poses.record(decoded, outcome.closest)
         self.optimiser.step(outcome.gradients, self.step)
         self.step += 1

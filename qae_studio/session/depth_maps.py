@@ -71,6 +71,7 @@ class DepthMaps:
         self._asked: dict[Path, tuple] = {}  # what each study or error is the answer to
         session.document_changed.connect(self.catch_up)
         session.shapes_changed.connect(self.catch_up)
+        session.device_changed.connect(self._forget_model)
 
     @property
     def are_images(self) -> bool:
@@ -191,6 +192,10 @@ class DepthMaps:
     def _adopt(self, path: Path | None, model: Model | None, error: str | None = None) -> None:
         self._model_opened, self.model, self.model_error = (path,), model, error
         self._asked, self.studies, self.errors = {}, {}, {}
+
+    def _forget_model(self) -> None:
+        self._session.jobs.cancel(LANE)
+        self._model_opened = self.model = None
 
     def _opened(self, path: Path | None, model: Model | None, error: str | None = None) -> None:
         if self._model_opened == (path,):

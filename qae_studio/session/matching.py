@@ -28,6 +28,8 @@ from qae_studio.tasks.workers import run_in_workers
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
+_ModelChoice = tuple[Path | None, bool, str]  # the file, the paper's warps, the device
+
 LANE = "match"
 _AT_ONCE = 24  # so that a change of model or pose is not long in taking effect
 
@@ -56,7 +58,7 @@ class Matching:
         self.model_error: str | None = None
         self.all_kinds = False  # shapes that the aligner puts in another category too
         self.left_out = 0  # how many those are
-        self._model_choice: tuple[Path | None, bool] | None = None
+        self._model_choice: _ModelChoice | None = None
         self._done: dict[Path, tuple[_Wish, Subject | str]] = {}
         self._typical: Path | None = None
         self._dragged: tuple[Point, ...] | None = None
@@ -121,7 +123,7 @@ class Matching:
         self._stamps.clear()
 
     def catch_up(self) -> None:
-        choice = self.landmarks.model_path, self.landmarks.paper
+        choice = self.landmarks.model_path, self.landmarks.paper, self.session.device
         wishes = self._wishes()
         self._done = {
             path: done
@@ -174,13 +176,13 @@ class Matching:
         for path in wishes.keys() - self._done.keys():
             self._done_with((path, wishes[path], message))
 
-    def _open_model(self, choice: tuple[Path | None, bool]) -> None:
+    def _open_model(self, choice: _ModelChoice) -> None:
         views = dict(self._done)
 
         def work() -> tuple[Model, dict[Path, tuple[_Wish, Subject | str]]]:
             from qae_studio.tasks.match import open_matching_model
 
-            model = open_matching_model(*choice, self.session.device)
+            model = open_matching_model(*choice)
             for path, (wish, old) in views.items():
                 if isinstance(old, Subject) and not job_cancelled():
                     views[path] = wish, replace(old, fit=fit_masks(model, [old.fit.mask])[0])

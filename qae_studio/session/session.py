@@ -64,6 +64,7 @@ class Session:
         self.shapes_changed = Event()  # `shapes`, `errors` or `export_notes`
         self.encodings_changed = Event()
         self.model_changed = Event()
+        self.device_changed = Event()
         self.selection_changed = Event()
         self.notified = Event()  # with the text, and "info" or "error"
 
@@ -162,9 +163,12 @@ class Session:
 
     def use_model(self, path: Path | None) -> None:
         """The document changes only once the file has proved to be a model."""
-        path = path and path.absolute()
+        path, device = path and path.absolute(), self.device
 
         def opened(model: Model) -> None:
+            if device != self.device:
+                self.use_model(path)
+                return
             if model.representation == "depth":
                 self.depth.use_model(path, model)
                 return
@@ -180,10 +184,32 @@ class Session:
 
         self.jobs.submit(
             "pose",
-            partial(_open_model, path, self.device, "voxels", "depth", "mask"),
+            partial(_open_model, path, device, "voxels", "depth", "mask"),
             on_done=opened,
             on_finished=self.catch_up,
         )
+
+    def use_device(self, device: str) -> None:
+        """Every model is opened again there. Poses and corrections stay."""
+        if device == self.device:
+            return
+        self.device = device
+        self._model_opened = self.model = self.model_error = None
+        self.encodings = {}
+        self.device_changed.emit()
+        self.model_changed.emit()
+        self._document_replaced()
+        self.explain_device()
+
+    def explain_device(self) -> None:
+        """Says why, if there is a GPU that cannot be used."""
+
+        def tell(note: str | None) -> None:
+            if note:
+                self.notify(note, "error")
+
+        if self.device == "auto":
+            self.jobs.submit("device", _fallback_note, on_done=tell)
 
     def close(self) -> None:
         self.jobs.close()
@@ -279,17 +305,19 @@ class Session:
         self.shapes_changed.emit()
 
     def _open_document_model(self) -> None:
-        path = self.document.model_path
+        path, device = self.document.model_path, self.device
 
-        def failed(message: str) -> None:
-            self._set_model(path, None, message)
-            self.notify(f"The model cannot be opened. {message}", "error")
+        def opened(model: Model | None, error: str | None = None) -> None:
+            if device == self.device:
+                self._set_model(path, model, error)
+                if error:
+                    self.notify(f"The model cannot be opened. {error}", "error")
 
         self.jobs.submit(
             "pose",
-            partial(_open_model, path, self.device),
-            on_done=partial(self._set_model, path),
-            on_error=failed,
+            partial(_open_model, path, device),
+            on_done=opened,
+            on_error=partial(opened, None),
             on_finished=self._document_replaced,
         )
 
@@ -352,6 +380,12 @@ def _open_model(path: Path | None, device: str, *wanted: Representation) -> Mode
     from qae_studio.tasks.models import open_model
 
     return open_model(path, device, *wanted)
+
+
+def _fallback_note() -> str | None:
+    from qae_studio.learning.device import fallback_note
+
+    return fallback_note()
 
 
 def _find(paths: list[Path]) -> list[tuple[Row, Stamp]]:

@@ -85,6 +85,21 @@ def test_a_whole_step_reads_nothing_back():
         assert [trainer.train_step().device for _ in range(2)] == [META, META]
 
 
+def test_only_cuda_is_given_a_copy_that_does_not_block(monkeypatch):
+    """MPS may read the source of such a copy after it has been freed."""
+    trainer = trainer_on(META, VOXELS)
+    monkeypatch.setattr(optimiser, "adamw", lambda *_, **__: None)
+    blocking, to = [], torch.Tensor.to
+
+    def watched(tensor, *args, **options):
+        blocking.append(not options.get("non_blocking"))
+        return to(tensor, *args, **options)
+
+    monkeypatch.setattr(torch.Tensor, "to", watched)
+    trainer.train_step()
+    assert blocking and all(blocking)
+
+
 @variants
 def test_a_computation_changes_nothing_so_it_may_be_rehearsed(settings):
     trainer = trainer_on(CPU, replace(settings, batch_size=2, optimiser="muon"))

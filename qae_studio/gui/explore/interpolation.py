@@ -69,7 +69,8 @@ def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Entry]) -> _
     grids = [entry.grid for entry in shapes]
     lines = [method.between(model, grids)]
     try:
-        baseline = baseline or open_baseline(model.device.type, model.representation)
+        if not baseline or baseline.device != model.device:
+            baseline = open_baseline(model.device.type, model.representation)
         reason = decoding.why_no_baseline(model, baseline, [entry.category for entry in shapes])
     except FileError as error:
         reason = f"The plain autoencoder cannot be opened: {error.cause}"

@@ -30,7 +30,7 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.learning.settings import NOUNS, RESOLUTIONS, Representation, TrainSettings
-from qae_studio.session.jobs import Jobs
+from qae_studio.session.session import Session
 from qae_studio.session.training import LANE
 
 Field = QSpinBox | QDoubleSpinBox | QComboBox | QCheckBox
@@ -93,15 +93,15 @@ def _time_a_run(settings: TrainSettings, device: str) -> float:
 
 
 def _usable_devices() -> list[str]:
-    from qae_studio.learning.device import choose_device
+    from qae_studio.learning.device import usable_devices
 
-    return list(dict.fromkeys([choose_device().type, "cpu"]))
+    return usable_devices()
 
 
 class SetupPanel(QFrame):
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._jobs = jobs
+        self._session, self._jobs = session, session.jobs
         self._training = False
         self._estimated: tuple[TrainSettings, str] | None = None
         self._later = QTimer(self, singleShot=True, interval=400)
@@ -154,7 +154,8 @@ class SetupPanel(QFrame):
                 field.toggled.connect(self._changed)
             else:
                 field.valueChanged.connect(self._changed)
-        jobs.submit(LANE, _usable_devices, on_done=self._offer_devices)
+        session.device_changed.connect(self._follow_window)
+        self._jobs.submit(LANE, _usable_devices, on_done=self._offer_devices)
 
     def _lay_out(self) -> None:
         basic, advanced = _form(), _form()
@@ -220,7 +221,7 @@ class SetupPanel(QFrame):
         self.representation.setCurrentIndex(self.representation.findData(representation))
 
     def device_name(self) -> str:
-        return self.device.currentData() or "auto"
+        return self.device.currentData() or self._session.device
 
     def set_training(self, training: bool) -> None:
         """An estimate is a few real steps, which would slow the run and be slowed by it."""
@@ -245,7 +246,10 @@ class SetupPanel(QFrame):
     def _offer_devices(self, names: list[str]) -> None:
         for name in names:
             self.device.addItem(_DEVICES[name], name)
-        self.device.setCurrentIndex(0)
+        self._follow_window()
+
+    def _follow_window(self) -> None:
+        self.device.setCurrentIndex(max(0, self.device.findData(self._session.device)))
 
     def _usual(self) -> TrainSettings:
         return TrainSettings.usual(self.representation.currentData())

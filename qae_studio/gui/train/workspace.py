@@ -59,7 +59,7 @@ class TrainWorkspace(Workspace):
         super().__init__(studio)
         jobs = self.session.jobs
         self.trainer = Trainer(jobs)
-        self.setup = SetupPanel(jobs)
+        self.setup = SetupPanel(self.session)
         self.grid = FolderGrid(jobs)
         self.progress = ProgressPage(studio, self.trainer)
         self.switch = Segments({"shapes": "Shapes", "runs": "Runs"})
