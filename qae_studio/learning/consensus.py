@@ -22,15 +22,17 @@ _MARK_WEIGHT = 3.0  # of an aligned shape, in drawing its likes to its frame
 _MOST_FRAMES = 3  # that are tried, of those that the aligned shapes suggest
 
 
-def pose_scores(descriptors: Tensor, aligned: np.ndarray, kind: Sketches) -> np.ndarray:
+def pose_scores(
+    descriptors: Tensor, aligned: np.ndarray, kind: Sketches, most_anchors: int = MOST_ANCHORS
+) -> np.ndarray:
     """(N, order): near 1 for the rotation that takes a shape to the common frame, else near 0.
 
     That frame is the `aligned` shapes' own or, with none, the one that most shapes stand in.
     The first shapes are the anchors, so any aligned ones should come first.
     """
-    group, anchors = kind.group, descriptors[:MOST_ANCHORS]
+    group, anchors = kind.group, descriptors[:most_anchors]
     if len(anchors) == 1:
-        return np.eye(1, group.order)
+        return np.eye(1, group.order).repeat(len(descriptors), axis=0)
     alike, pinned = likeness(descriptors, anchors, kind.sources), aligned[: len(anchors)]
     among = alike[: len(anchors)]
     usual = (1 - among).amin(dim=1).median().clamp(min=0.02)

@@ -83,15 +83,26 @@ def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, np.nd
     guessed = trusted.copy()
     guessing = known & ~data.aligned & settings.scores_poses & settings.warm_start
     for category in np.unique(data.categories[guessing]):
-        members, sketches = _some_of(data, category, settings.seed), domain.sketches()
-        chunks = np.array_split(members, len(members) // 32 + 1)
-        descriptors = torch.cat([sketches.describe(domain.inputs(data, part)) for part in chunks])
+        members = _some_of(data, category, settings.seed)
         aligned = data.aligned[members]
-        scores = pose_scores(descriptors, aligned, sketches)
+        scores = pose_scores(_described(domain, data, members), aligned, domain.sketches())
         frames[members], guessed[members] = np.where(aligned, 0, scores.argmax(axis=1)), True
         second, best = np.sort(scores, axis=1)[:, -2:].T
         trusted[members] |= best - second >= np.quantile(best - second, 1 - _TRUSTED_SHARE)
     return frames, guessed, trusted
+
+
+def warm_start_poses(domain: PosedDomain, data: Dataset, unseen: Dataset) -> np.ndarray:
+    """The poses that the warm start on `data` gives to other shapes, with no network."""
+    anchors = _some_of(data, 0, domain.settings.seed)[:MOST_ANCHORS]
+    parts = _described(domain, data, anchors), _described(domain, unseen, np.arange(len(unseen)))
+    scores = pose_scores(torch.cat(parts), data.aligned[anchors], domain.sketches(), len(anchors))
+    return scores[len(anchors) :].argmax(axis=1)
+
+
+def _described(domain: PosedDomain, data: Dataset, members: np.ndarray) -> Tensor:
+    chunks = np.array_split(members, len(members) // 32 + 1)
+    return torch.cat([domain.sketches().describe(domain.inputs(data, part)) for part in chunks])
 
 
 def _some_of(data: Dataset, category: int, seed: int) -> np.ndarray:
