@@ -8,16 +8,9 @@ import numpy as np
 
 from qae_studio.files.meshes import scene
 from qae_studio.files.meshes.companions import Companions
+from qae_studio.files.meshes.fbx_document import Document, Key, file_names, property_records
 from qae_studio.files.meshes.fbx_records import Id, Name, New, Record
-from qae_studio.files.meshes.fbx_scene import (
-    Document,
-    Key,
-    SceneReader,
-    euler_matrix,
-    file_names,
-    property_records,
-    rigid_and_scale,
-)
+from qae_studio.files.meshes.fbx_scene import SceneReader, euler_matrix, rigid_and_scale
 from qae_studio.files.meshes.patching import WRAPPER_NAME, Turn, Writer, verbatim, writing
 from qae_studio.files.meshes.references import file_name, locate, name_bytes
 from qae_studio.geometry.frames import Frame
@@ -173,7 +166,7 @@ def _add_wrapper(document: Document, matrix: np.ndarray) -> None:
     ]
     document.objects_record.added.append(New(b"Model", [*identity, b"Null"], body))
     for link in document.links_to(document.scene, b"Model"):
-        link.changed[2] = key
+        link.record.changed[2] = key
     document.connections_record.added.append(New(link_name, [b"OO", key, scene_key]))
 
     if definitions := document.root.first(b"Definitions"):

@@ -11,32 +11,54 @@ from qae_studio.files.meshes.fbx_records import MAX_NESTING, Id, Name, New, Reco
 from qae_studio.files.meshes.limits import Allowance, CutShort, Refusal, check_limit
 
 BINARY_MAGIC = b"Kaydara FBX Binary  \0"
+_VERSION = len(BINARY_MAGIC) + 2  # where it is stored; the byte before it gives the byte order
 _WIDE_FROM_VERSION = 7500
 _FOOTER_ID, _FOOTER_END = 16, 140  # the bytes on either side of its padding
-_SCALARS = {
-    code: struct.Struct(f"<{layout}") for code, layout in zip(b"BCZYILFD", "BBbhiqfd", strict=True)
-}
-_ARRAYS = dict(zip(b"bcilfd", map(np.dtype, ("u1", "u1", "<i4", "<i8", "<f4", "<f8")), strict=True))
-_LENGTH = struct.Struct("<I")
-_ARRAY_HEADER = struct.Struct("<III")
+_SCALARS = dict(zip(b"BCZYILFD", "BBbhiqfd", strict=True))
+_ARRAYS = dict(zip(b"bcilfd", ("u1", "u1", "i4", "i8", "f4", "f8"), strict=True))
+
+
+class _Layout:
+    """How values are stored in one byte order."""
+
+    def __init__(self, order: str) -> None:
+        self.scalars = {code: struct.Struct(order + kind) for code, kind in _SCALARS.items()}
+        self.arrays = {code: np.dtype(order + kind) for code, kind in _ARRAYS.items()}
+        self.length, self.array_header = struct.Struct(f"{order}I"), struct.Struct(f"{order}III")
+
+    def packed(self, value: Any, old_code: int | None = None) -> bytes:
+        if isinstance(value, Name):
+            value = value.name + b"\0\1" + value.kind
+        if isinstance(value, bytes):
+            return b"S" + self.length.pack(len(value)) + value
+        if isinstance(value, np.ndarray):
+            stored = value.astype(self.arrays[ord("d")]).tobytes()
+            return b"d" + self.array_header.pack(value.size, 0, len(stored)) + stored
+        code = ord("L" if isinstance(value, Id) else "I" if isinstance(value, int) else "D")
+        if code == ord("I") and old_code is not None:
+            code = old_code
+        return bytes([code]) + self.scalars[code].pack(value)
 
 
 class _BinaryRecord(Record):
-    def __init__(self, name: bytes, data: bytes, allowance: Allowance) -> None:
+    def __init__(self, name: bytes, data: bytes, layout: _Layout, allowance: Allowance) -> None:
         super().__init__(name, data)
-        self.allowance = allowance
+        self.layout, self.allowance = layout, allowance
         self.count, self.start, self.end = 0, 0, 0  # of its values
 
     def spans(self) -> Iterator[tuple[int, int]]:
-        start = self.start
+        start, layout = self.start, self.layout
         for _ in range(self.count):
             code = self.data[start]
             if code in _SCALARS:
-                size = _SCALARS[code].size
+                size = layout.scalars[code].size
             elif code in _ARRAYS:
-                size = _ARRAY_HEADER.size + _ARRAY_HEADER.unpack_from(self.data, start + 1)[2]
+                size = (
+                    layout.array_header.size
+                    + layout.array_header.unpack_from(self.data, start + 1)[2]
+                )
             elif code in b"SR":
-                size = _LENGTH.size + _LENGTH.unpack_from(self.data, start + 1)[0]
+                size = layout.length.size + layout.length.unpack_from(self.data, start + 1)[0]
             else:
                 raise Refusal("it holds a value of an unknown type")
             if start + 1 + size > self.end:
@@ -47,17 +69,19 @@ class _BinaryRecord(Record):
         return [self._value(start, end) for start, end in self.spans()]
 
     def _value(self, start: int, end: int) -> Any:
-        code = self.data[start]
+        code, layout = self.data[start], self.layout
         if code in _SCALARS:
-            return _SCALARS[code].unpack_from(self.data, start + 1)[0]
+            return layout.scalars[code].unpack_from(self.data, start + 1)[0]
         if code not in _ARRAYS:
-            return self.data[start + 1 + _LENGTH.size : end]
-        count, is_packed, _ = _ARRAY_HEADER.unpack_from(self.data, start + 1)
-        stored: bytes | memoryview = memoryview(self.data)[start + 1 + _ARRAY_HEADER.size : end]
-        self.allowance.spend(size := count * _ARRAYS[code].itemsize)
+            return self.data[start + 1 + layout.length.size : end]
+        count, is_packed, _ = layout.array_header.unpack_from(self.data, start + 1)
+        stored: bytes | memoryview = memoryview(self.data)[
+            start + 1 + layout.array_header.size : end
+        ]
+        self.allowance.spend(size := count * layout.arrays[code].itemsize)
         if is_packed and size:
             stored = zlib.decompressobj().decompress(stored, size)
-        return np.frombuffer(stored, _ARRAYS[code], count)
+        return np.frombuffer(stored, layout.arrays[code], count)
 
     def _is_array(self) -> bool:
         return self.count == 1 and self.data[self.start] in _ARRAYS
@@ -75,37 +99,24 @@ class _BinaryRecord(Record):
         if not self.changed:
             return [memoryview(self.data)[self.start : self.end]]
         return [
-            _packed(self.changed[index], self.data[start])
+            self.layout.packed(self.changed[index], self.data[start])
             if index in self.changed
             else self.data[start:end]
             for index, (start, end) in enumerate(self.spans())
         ]
 
 
-def _packed(value: Any, old_code: int | None = None) -> bytes:
-    if isinstance(value, Name):
-        value = value.name + b"\0\1" + value.kind
-    if isinstance(value, bytes):
-        return b"S" + _LENGTH.pack(len(value)) + value
-    if isinstance(value, np.ndarray):
-        stored = value.astype("<f8").tobytes()
-        return b"d" + _ARRAY_HEADER.pack(value.size, 0, len(stored)) + stored
-    code = ord("L" if isinstance(value, Id) else "I" if isinstance(value, int) else "D")
-    if code == ord("I") and old_code is not None:
-        code = old_code
-    return bytes([code]) + _SCALARS[code].pack(value)
-
-
 class BinaryFile:
     def __init__(self, data: bytes) -> None:
         self.data, self._allowance = data, Allowance()
-        start = len(BINARY_MAGIC) + 2
-        if len(data) < start + _LENGTH.size:
+        self._start = _VERSION + 4
+        if len(data) < self._start:
             raise CutShort
-        is_wide = _LENGTH.unpack_from(data, start)[0] >= _WIDE_FROM_VERSION
-        self._header = struct.Struct("<QQQB" if is_wide else "<IIIB")
-        self._start = start + _LENGTH.size
-        self.root: Record = _BinaryRecord(b"", data, self._allowance)
+        order = ">" if data[_VERSION - 1] else "<"
+        self._layout = _Layout(order)
+        is_wide = self._layout.length.unpack_from(data, _VERSION)[0] >= _WIDE_FROM_VERSION
+        self._header = struct.Struct(order + ("QQQB" if is_wide else "IIIB"))
+        self.root: Record = _BinaryRecord(b"", data, self._layout, self._allowance)
         self._footer = self._read_children(self.root, self._start, len(data), 0)
 
     def _read_children(self, parent: Record, position: int, limit: int, depth: int) -> int:
@@ -121,7 +132,7 @@ class BinaryFile:
             if end > len(self.data):
                 raise CutShort
             record = _BinaryRecord(
-                self.data[position : position + name_size], self.data, self._allowance
+                self.data[position : position + name_size], self.data, self._layout, self._allowance
             )
             record.count, record.start = count, position + name_size
             record.end = record.start + size
@@ -148,7 +159,7 @@ class BinaryFile:
         children = parent.children if is_new else [*parent.children, *parent.added]
         for record in children:
             if isinstance(record, New):
-                count, values = len(record.values), list(map(_packed, record.values))
+                count, values = len(record.values), list(map(self._layout.packed, record.values))
             else:
                 count, values = record.count, record.stored_values()
             size, slot = sum(map(len, values)), len(pieces)

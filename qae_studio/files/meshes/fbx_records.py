@@ -48,6 +48,10 @@ class Record(ABC):
         child = self.first(name)
         return child.values[0] if child and child.values else default
 
+    def array_of(self, name: bytes) -> np.ndarray:
+        child = self.first(name)
+        return child.array() if child else np.empty(0)
+
     @cached_property
     def values(self) -> list[Any]:
         """Numbers and strings (as bytes)."""

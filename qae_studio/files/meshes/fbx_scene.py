@@ -1,25 +1,19 @@
-"""An FBX file's objects and connections, and the shape that they draw at rest."""
+"""The shape that an FBX file's objects draw, at rest."""
 
-import base64
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, scene
-from qae_studio.files.meshes.fbx_binary import BINARY_MAGIC, BinaryFile
+from qae_studio.files.meshes import fbx_deformers, looks, scene
+from qae_studio.files.meshes.fbx_document import Document, Key, Properties, file_names
 from qae_studio.files.meshes.fbx_records import Record
-from qae_studio.files.meshes.fbx_text import TextFile
-from qae_studio.files.meshes.limits import Refusal
+from qae_studio.files.meshes.patching import transform
 from qae_studio.files.meshes.polygons import owners, triangulate
 from qae_studio.files.meshes.references import Textures, file_name, is_drawable
-from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.shape import Part, Shape
-
-Key = int | bytes  # version 7 knows an object by a number, version 6 by its name
 
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")
 _INHERIT_BY_AXIS, _INHERIT_WHOLE = 0, 1  # the third way skips the parent's own scale
@@ -32,101 +26,6 @@ def euler_matrix(degrees: np.ndarray, order: str = "XYZ") -> np.ndarray:
         if degrees[axis]:
             matrix = scene.rotation(np.eye(3)[axis], degrees[axis]) @ matrix
     return matrix
-
-
-def property_records(record: Record | None) -> dict[bytes, Record]:
-    table = record and (record.first(b"Properties70") or record.first(b"Properties60"))
-    return {each.values[0]: each for each in table.children if each.values} if table else {}
-
-
-class Properties:
-    """An object's properties, over its template's."""
-
-    def __init__(self, records: dict[bytes, Record], skip: int) -> None:
-        self.records, self.skip = records, skip  # `skip` values describe each property
-
-    def values(self, name: bytes) -> list[Any]:
-        return self.records[name].values[self.skip :] if name in self.records else []
-
-    def integer(self, name: bytes, default: int = 0) -> int:
-        return int((self.values(name) or [default])[0])
-
-    def vector(self, name: bytes, default: tuple[float, ...] = (0.0, 0.0, 0.0)) -> np.ndarray:
-        values = self.values(name)
-        return np.array(values[:3] if len(values) >= 3 else default, float)
-
-
-class Document:
-    def __init__(self, path: Path) -> None:
-        data = path.read_bytes()
-        self.is_binary = data.startswith(BINARY_MAGIC)
-        if data.startswith(BINARY_MAGIC[:-1] + b" "):
-            raise Refusal("the file is damaged: it is binary FBX that was saved as text")
-        if not self.is_binary and b"Objects:" not in data:
-            raise Refusal("not an FBX file of version 6 or 7, or cut short before its objects")
-        self.file = BinaryFile(data) if self.is_binary else TextFile(data)
-        self.root: Record = self.file.root
-        objects, connections = self.root.first(b"Objects"), self.root.first(b"Connections")
-        if not (objects and connections):
-            raise Refusal("it has no objects or no connections: it is cut short, or before FBX 6")
-        self.objects_record, self.connections_record = objects, connections
-        self.objects: dict[Key, Record] = {
-            each.values[0]: each for each in objects.children if each.values
-        }
-        self.is_legacy = not any(isinstance(key, int) for key in self.objects)
-        legacy_scene = b"Scene\0\1Model" if self.is_binary else b"Model::Scene"
-        self.scene: Key = legacy_scene if self.is_legacy else 0
-        self.settings = self.root.first(b"GlobalSettings") or objects.first(b"GlobalSettings")
-        self._links: dict[Key, list[Record]] = defaultdict(list)
-        for link in connections.children:
-            if link.values[0] in (b"OO", b"OP"):
-                self._links[link.values[2]].append(link)
-        definitions = self.root.first(b"Definitions")
-        self._templates = {
-            each.values[0]: property_records(each.first(b"PropertyTemplate"))
-            for each in (definitions.all(b"ObjectType") if definitions else [])
-        }
-
-    def links_to(self, parent: Key, *kinds: bytes) -> list[Record]:
-        """The connections that put objects of these kinds under `parent`."""
-        return [
-            link
-            for link in self._links.get(parent, [])
-            if link.values[1] in self.objects and self.objects[link.values[1]].name in kinds
-        ]
-
-    def children(self, parent: Key, kind: bytes) -> list[Key]:
-        return [link.values[1] for link in self.links_to(parent, kind) if link.values[0] == b"OO"]
-
-    def properties(self, record: Record | None) -> Properties:
-        template = self._templates.get(record.name, {}) if record else {}
-        return Properties(template | property_records(record), 3 if self.is_legacy else 4)
-
-    def declared_axis(self, name: bytes, default: int) -> np.ndarray:
-        settings = self.properties(self.settings)
-        sign = -1 if settings.integer(name + b"Sign", 1) < 0 else 1
-        return sign * np.eye(3)[settings.integer(name, default)]
-
-    @property
-    def declared_frame(self) -> Frame:
-        """The front axis points at the viewer, so it is the way that a shape faces."""
-        up, front = (
-            ("+" if axis.sum() > 0 else "-") + "XYZ"[np.abs(axis).argmax()]
-            for axis in (self.declared_axis(b"UpAxis", 1), self.declared_axis(b"FrontAxis", 2))
-        )
-        return Frame.with_up(up) if up[1] == front[1] else Frame(up, front)
-
-    def content(self, video: Record) -> bytes:
-        """An embedded file, if there is one."""
-        record = video.first(b"Content")
-        stored = b"".join(v for v in record.values if isinstance(v, bytes)) if record else b""
-        return stored if self.is_binary else base64.b64decode(stored + b"==")
-
-
-def file_names(record: Record) -> list[Record]:
-    """The records in which a texture or a video names its file, the relative one first."""
-    found = (record.first(name) for name in (b"RelativeFilename", b"FileName", b"Filename"))
-    return [each for each in found if each and each.values and each.values[0]]
 
 
 def rigid_and_scale(properties: Properties) -> tuple[np.ndarray, np.ndarray]:
@@ -183,22 +82,29 @@ class SceneReader:
 
     def _placed(self) -> Iterator[scene.Placed]:
         document, uses = self.document, defaultdict(list)
-        for key, matrices in scene.world_matrices(document.scene, self._links).items():
-            if key == document.scene:
-                continue
-            model = document.objects[key]
-            geometries = [document.objects[each] for each in document.children(key, b"Geometry")]
-            for geometry in [model, *geometries]:  # version 6 keeps a mesh inside its model
+        worlds = scene.world_matrices(document.scene, self._links)
+        for model in list(worlds)[1:]:
+            for key in [model, *document.children(model, b"Geometry")]:  # in version 6, the model
+                geometry = document.objects[key]
                 if geometry.first(b"Vertices") and geometry.values[-1] == b"Mesh":
-                    worn = self._worn(key) if self.appearance else ()
-                    placed = matrices @ _geometric_matrix(document.properties(model))
-                    uses[geometry, worn].append(placed)
-        for (geometry, worn), stacks in uses.items():
-            yield self._mesh(geometry, worn), np.concatenate(stacks)
+                    is_deformed = geometry.first(b"Shape") or document.links_to(key, b"Deformer")
+                    worn = self._worn(model) if self.appearance else ()
+                    uses[key, worn, model if is_deformed else None].append(model)
+        for (key, worn, deformed), models in uses.items():
+            geometry = document.objects[key]
+            vertices = geometry.array_of(b"Vertices").astype(float, copy=False).reshape(-1, 3)
+            offsets = [_geometric_matrix(document.properties(document.objects[m])) for m in models]
+            matrices = np.concatenate([worlds[m] @ o for m, o in zip(models, offsets, strict=True)])
+            if deformed is not None:
+                vertices = fbx_deformers.blended(document, key, deformed, vertices)
+                local = transform(vertices, offsets[0])
+                posed = fbx_deformers.skinned(document, key, local, worlds, worlds[deformed][0])
+                if posed is not None:
+                    vertices, matrices = posed, np.broadcast_to(scene.ONCE, matrices.shape)
+            yield self._mesh(geometry, vertices, worn), matrices
 
-    def _mesh(self, geometry: Record, worn: tuple[looks.Look, ...]) -> Shape:
-        vertices = _array(geometry, b"Vertices").astype(float, copy=False).reshape(-1, 3)
-        indices = _array(geometry, b"PolygonVertexIndex").astype(np.int64)
+    def _mesh(self, geometry: Record, vertices: np.ndarray, worn: tuple[looks.Look, ...]) -> Shape:
+        indices = geometry.array_of(b"PolygonVertexIndex").astype(np.int64)
         last = np.flatnonzero(indices < 0)  # a polygon's last index is stored inverted
         indices[last] = ~indices[last]
         sizes = np.diff(last, prepend=-1)
@@ -221,10 +127,10 @@ class SceneReader:
     def _look(self, material: Key) -> looks.Look:
         if material not in self._looks:
             document, image = self.document, None
-            for link in document.links_to(material, b"Texture", b"LayeredTexture"):
+            for texture, link in document.links_to(material, b"Texture", b"LayeredTexture"):
                 slot = link.values[-1].lower() if link.values[0] == b"OP" else b""
                 if slot.endswith((b"diffusecolor", b"basecolor", b"base_color_map", b"color_map")):
-                    layers = document.children(link.values[1], b"Texture") or [link.values[1]]
+                    layers = document.children(texture, b"Texture") or [texture]
                     image = image or self._image(layers[0])
             properties = document.properties(document.objects[material])
             colour = properties.values(b"DiffuseColor") or properties.values(b"Diffuse")
@@ -248,11 +154,6 @@ class SceneReader:
         return next(filter(None, loaded), None)
 
 
-def _array(record: Record, name: bytes) -> np.ndarray:
-    child = record.first(name)
-    return child.array() if child else np.empty(0)
-
-
 def _parts(
     geometry: Record,
     vertices: np.ndarray,
@@ -266,8 +167,8 @@ def _parts(
             return None
         rows = mappings.get(element.value_of(b"MappingInformationType"), faces)
         if element.value_of(b"ReferenceInformationType") != b"Direct" and element.first(index):
-            rows = np.append(_array(element, index), -1).astype(int).take(rows, mode="clip")
-        return looks.Attribute(_array(element, data).reshape(-1, width), rows)
+            rows = np.append(element.array_of(index), -1).astype(int).take(rows, mode="clip")
+        return looks.Attribute(element.array_of(data).reshape(-1, width), rows)
 
     materials = np.zeros(len(faces), int)
     if (chosen := layer(b"Material", b"Materials", b"", 1)) and chosen.is_whole():

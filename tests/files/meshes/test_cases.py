@@ -11,7 +11,7 @@ import pytest
 import trimesh
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.fbx_scene import Document
+from qae_studio.files.meshes.fbx_document import Document
 from qae_studio.files.meshes.patching import WRAPPER_NAME
 from tests.files.meshes.helpers import (
     ASKEW,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.fbx_scene import Document
+from qae_studio.files.meshes.fbx_document import Document
 from qae_studio.geometry.frames import AXES
 from qae_studio.geometry.voxels import simplify
 from tests.files.meshes.helpers import (
@@ -30,12 +30,14 @@ from tests.files.meshes.helpers import (
 )
 
 FORMS = [(version, binary) for version in (6100, 7400, 7500) for binary in (False, True)]
+FORMS += [(7400, True, ">"), (6100, True, ">")]
 
 
 class Fbx:
     """A record is (name, values, children)."""
 
-    def __init__(self, version=7400, binary=False):
+    def __init__(self, version=7400, binary=False, order="<"):
+        self.order = order
         self.version, self.binary, self.legacy = version, binary, version < 7000
         self.objects, self.links = [], []
         self.scene = "Model::Scene" if self.legacy else 0
@@ -68,9 +70,24 @@ class Fbx:
         ]
         body = [self.properties(properties or {}), *(mesh if self.legacy else [])]
         key = self.add("Model", "Mesh", body, parent or self.scene)
-        if not self.legacy:
-            self.add("Geometry", "Mesh", mesh, key)
+        self.geometry = key if self.legacy else self.add("Geometry", "Mesh", mesh, key)
         return key
+
+    def link(self, child, parent):
+        self.links.append(("Connect" if self.legacy else "C", ["OO", child, parent], []))
+
+    def bone(self, skin, properties, weights, bound=None, mesh=None):
+        """`weights` are by vertex. `bound` and `mesh` are the matrices at binding."""
+        bound, mesh = (np.eye(4) if each is None else each for each in (bound, mesh))
+        bone = self.add("Model", "LimbNode", [self.properties(properties)], self.scene)
+        arrays = {
+            "Indexes": list(weights),
+            "Weights": np.array(list(weights.values()), float),
+            "Transform": (np.linalg.inv(bound) @ mesh).T,
+            "TransformLink": bound.T,
+        }
+        body = [self.array(*each) for each in arrays.items()]
+        self.link(bone, self.add("Deformer", "Cluster", body, skin))
 
     def save(self, folder, settings=None):
         top = [("Objects", [], list(self.objects)), ("Connections", [], self.links)]
@@ -80,7 +97,9 @@ class Fbx:
             )
         if not self.binary:
             return save(folder / "a.fbx", "; FBX: {\r\n" + "".join(map(self._text, top)))
-        head = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", self.version)
+        head = b"Kaydara FBX Binary  \0\x1a" + struct.pack(
+            f"{self.order}?I", self.order == ">", self.version
+        )
         data = head + self._binary(top, len(head)) + b"F" * 16 + bytes(4)
         data += bytes(-len(data) % 16 or 16) + head[-4:] + bytes(120) + b"M" * 16
         return save(folder / "a.fbx", data)
@@ -96,7 +115,7 @@ class Fbx:
         return f"{name}: {line}{body}\r\n"
 
     def _binary(self, records, start):
-        header, data = struct.Struct("<QQQB" if self.version >= 7500 else "<IIIB"), b""
+        header, data = struct.Struct(self.order + ("QQQB" if self.version >= 7500 else "IIIB")), b""
         for name, values, children in records:
             stored = b"".join(map(self._value, values))
             inner = start + len(data) + header.size + len(name) + len(stored)
@@ -108,16 +127,18 @@ class Fbx:
     def _value(self, value):
         if isinstance(value, np.ndarray):
             code = "d" if value.dtype.kind == "f" else "i"
-            packed = zlib.compress(value.astype(f"<{code}").tobytes())
-            return code.encode() + struct.pack("<III", value.size, 1, len(packed)) + packed
+            packed = zlib.compress(value.astype(self.order + code).tobytes())
+            return (
+                code.encode() + struct.pack(f"{self.order}III", value.size, 1, len(packed)) + packed
+            )
         if isinstance(value, str):
             value = "\0\1".join(value.split("::")[::-1]).encode()
         if isinstance(value, bytes):
-            return b"S" + struct.pack("<I", len(value)) + value
+            return b"S" + struct.pack(f"{self.order}I", len(value)) + value
         return (
-            struct.pack("<cq", b"L", value)
+            struct.pack(f"{self.order}cq", b"L", value)
             if isinstance(value, int)
-            else struct.pack("<cd", b"D", value)
+            else struct.pack(f"{self.order}cd", b"D", value)
         )
 
 
@@ -297,3 +318,72 @@ def test_refusals(tmp_path, binary):
     fbx.links.append(("C", ["OO", top, child], []))
     assert_refused(fbx.save(tmp_path), "contains itself")
     assert_refused(save(tmp_path / "a.fbx", "some notes"), "not an FBX file")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_bones_place_the_vertices_that_they_hold(tmp_path, form):
+    fbx = Fbx(*form)
+    fbx.model({"Lcl Translation": [0, 0, 50], "GeometricScaling": [2, 2, 2]})
+    skin = fbx.add("Deformer", "Skin", [], fbx.geometry)
+    bound, mesh = rigid(np.eye(3), (1, 0, 0)), rigid(np.eye(3), (0, 1, 0))
+    fbx.bone(skin, {"Lcl Rotation": [0, 0, 90]}, {0: 0.5, 1: 0.25, 99: 1}, bound, mesh)
+    fbx.bone(skin, {"Lcl Translation": [0, 0, 4]}, {1: 0.75})
+    wanted = [[-1, -1, 0], [1.25, 0.25, 3], [0, 4, 50]]
+    np.testing.assert_allclose(read_shape(fbx.save(tmp_path)).vertices, wanted, atol=1e-12)
+    turned(turned(fbx.save(tmp_path)), QUARTER)
+
+
+def lift(fbx, height):
+    return [fbx.array("Indexes", [1, 2]), fbx.array("Vertices", [0.0, 0, height] * 2)]
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize(
+    ("field", "stated", "full", "lifts", "heights"),
+    [
+        (0, None, [100.0], [8], [0, 0]),
+        (25, None, [100.0], [8], [2, 2]),
+        (0, -50, [100.0], [8], [-4, -4]),
+        (50, None, [100.0, 50], [8], [4, 2]),  # Blender's weight for each vertex
+        (10, None, [20.0, 100], [8, 4], [4, 4]),
+        (60, None, [20.0, 100], [8, 4], [6, 6]),
+    ],
+)
+def test_blend_shapes_at_their_default_weights(
+    tmp_path, binary, field, stated, full, lifts, heights
+):
+    fbx = Fbx(binary=binary)
+    fbx.model()
+    body = [("DeformPercent", [float(field)], []), fbx.array("FullWeights", full)]
+    body += [fbx.properties({"DeformPercent": stated})] if stated else []
+    deformer = fbx.add("Deformer", "BlendShape", [], fbx.geometry)
+    channel = fbx.add("Deformer", "BlendShapeChannel", body, deformer)
+    for height in lifts:
+        fbx.add("Geometry", "Shape", lift(fbx, height), channel)
+    assert read_shape(fbx.save(tmp_path)).vertices[:, 2].tolist() == [0, *heights]
+    turned(fbx.save(tmp_path))
+
+
+def test_version_6_blend_shapes_apply_before_the_skin(tmp_path):
+    fbx = Fbx(6100)
+    fbx.model({"Smile": 50}, layers=[("Shape", [name], lift(fbx, 8)) for name in ("Smile", "Idle")])
+    skin = fbx.add("Deformer", "Skin", [], fbx.geometry)
+    fbx.bone(skin, {"Lcl Scaling": [1, 1, 3]}, dict.fromkeys(range(3), 1))
+    assert read_shape(fbx.save(tmp_path)).vertices[:, 2].tolist() == [0, 12, 12]
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [0, 2, 1, 3]])
+def test_version_6_models_of_one_name_all_count(tmp_path, binary, order):
+    fbx = Fbx(6100, binary)
+    for x in (10, 20):
+        fbx.model({"Lcl Translation": [0, x, 0]}, fbx.model({"Lcl Translation": [x, 0, 0]}))
+    names = {"Model::n2": "Model::n0", "Model::n3": "Model::n1"}
+    for _, values, _ in fbx.objects + fbx.links:
+        values[:] = [names.get(each, each) for each in values]
+    fbx.links = [fbx.links[index] for index in order]
+    corners = read_shape(fbx.save(tmp_path)).vertices[::3, :2]
+    assert sorted(corners.tolist()) == [[10, 0], [10, 10], [20, 0], [20, 20]]
+    turned(turned(fbx.save(tmp_path)))
+    fbx.links = fbx.links[:1]
+    assert len(read_shape(turned(fbx.save(tmp_path))).faces) == 2
