@@ -53,9 +53,9 @@ def _hob(dice: Dice, width: float, depth: float, y: float) -> Pieces:
     radius, rise = min(width, depth) * dice(0.1, 0.17), dice(0.004, 0.025)
     burner = disc(radius, (y, y + rise), 10)
     if dice.chance(0.5):
-        burner += box(span(radius * 2.6), (y, y + rise + 0.012), span(0.012)).around(2).turned(
-            Y, 90
-        ) + box(span(radius * 2.6), (y, y + rise + 0.012), span(0.012))
+        burner += box(span(radius * 2.6), (y, y + rise + 0.012), span(0.012)).turned(Y, 90) + box(
+            span(radius * 2.6), (y, y + rise + 0.012), span(0.012)
+        )
     yield BLACK, burner.at(width * 0.24, 0, depth * 0.21).four().at(z=-depth / 2)
 
 
