@@ -18,8 +18,9 @@ from qae_studio.files.meshes.gltf_data import (
     glb_head,
     is_embedded,
 )
-from qae_studio.files.meshes.gltf_scene import POSE_PARTS, SceneReader, local_matrix, with_scene
-from qae_studio.files.meshes.patching import WRAPPER_NAME, Turn, Writer, verbatim, writing
+from qae_studio.files.meshes.gltf_scene import SceneReader
+from qae_studio.files.meshes.gltf_wrapper import wrap
+from qae_studio.files.meshes.patching import Turn, Writer, verbatim, writing
 from qae_studio.files.meshes.references import referenced_name, uri_of_path
 from qae_studio.geometry.shape import Part, Shape
 
@@ -36,7 +37,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     if not (turn.moves or renamed):
         return verbatim(path)
     if turn.moves:
-        _wrap(document.json, turn.matrix)
+        wrap(document.json, turn.matrix, companions.note)
     if document.chunks is None:
         return writing([_json_bytes(document.json, indent=2), b"\n"])
     head = glb_head(_json_bytes(document.json), len(document.chunks))
@@ -77,43 +78,6 @@ def _bring_companions(content: Json, companions: Companions) -> bool:
             if new != name:
                 item["uri"], renamed = uri_of_path(new), True
     return renamed
-
-
-def _wrap(content: Json, matrix: np.ndarray) -> None:
-    """A node has one parent, so roots get a wrapper for each set of scenes that they are in."""
-    scenes, nodes = with_scene(content), content["nodes"]
-    shown_in: dict[int, list[int]] = defaultdict(list)
-    for index, scene in enumerate(scenes):
-        for root in dict.fromkeys(scene.get("nodes") or []):
-            shown_in[root].append(index)
-    in_use = {
-        channel.get("target", {}).get("node")
-        for animation in content.get("animations", [])
-        for channel in animation.get("channels", [])
-    }
-
-    wrapper_of: dict[int, int] = {}
-    wrappers: dict[tuple[int, ...], int] = {}
-    for root, its_scenes in shown_in.items():
-        if nodes[root].get("name") == WRAPPER_NAME and root not in in_use:
-            _set_matrix(nodes[root], matrix @ local_matrix(nodes[root]))
-            wrapper_of[root] = root
-            continue
-        wrapper_of[root] = wrappers.setdefault(tuple(its_scenes), len(nodes))
-        if wrapper_of[root] == len(nodes):
-            nodes.append({"name": WRAPPER_NAME, "children": []})
-            _set_matrix(nodes[-1], matrix)
-        nodes[wrapper_of[root]]["children"].append(root)
-    for scene in scenes:
-        if scene.get("nodes"):
-            scene["nodes"] = list(dict.fromkeys(wrapper_of[root] for root in scene["nodes"]))
-
-
-def _set_matrix(node: Json, matrix: np.ndarray) -> None:
-    for name in ("matrix", *POSE_PARTS):
-        node.pop(name, None)
-    if not np.array_equal(matrix, np.eye(4)):
-        node["matrix"] = (matrix.T + 0.0).ravel().tolist()
 
 
 class _Builder:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from qae_studio.files.meshes.gltf_data import (
     extension,
     is_embedded,
 )
+from qae_studio.files.meshes.gltf_nodes import POSE_PARTS, Tree, composed, local_matrix
 from qae_studio.files.meshes.limits import (
     MAX_PLACEMENTS,
     Refusal,
@@ -26,45 +28,7 @@ from qae_studio.files.meshes.references import Textures, is_drawable, referenced
 from qae_studio.geometry.shape import Part, Shape
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_SCENE = "scene"
-POSE_PARTS = ("translation", "rotation", "scale")
-
-
-def local_matrix(node: Json) -> np.ndarray:
-    if "matrix" in node:
-        return np.array(node["matrix"], float).reshape(4, 4).T
-    parts = {name: np.array([node[name]], float) for name in POSE_PARTS if name in node}
-    return _composed(parts, 1)[0]
-
-
-def _composed(parts: dict[str, np.ndarray], count: int) -> np.ndarray:
-    """(count, 4, 4) from whichever of translation, rotation and scale are given."""
-    matrices = np.tile(scene.ONCE, (count, 1, 1))
-    if "rotation" in parts:
-        x, y, z, w = parts["rotation"].astype(float).T
-        twice = 2 / np.maximum(x * x + y * y + z * z + w * w, 1e-30)
-        change = [
-            [-y * y - z * z, x * y - z * w, x * z + y * w],
-            [x * y + z * w, -x * x - z * z, y * z - x * w],
-            [x * z - y * w, y * z + x * w, -x * x - y * y],
-        ]
-        matrices[:, :3, :3] += (twice * np.array(change)).transpose(2, 0, 1)
-    if "scale" in parts:
-        matrices[:, :3, :3] *= parts["scale"][:, None]
-    if "translation" in parts:
-        matrices[:, :3, 3] = parts["translation"]
-    return matrices
-
-
-def with_scene(content: Json) -> list[Json]:
-    """The file's scenes. A mere library of nodes or meshes is given one that shows them all."""
-    if not content.get("nodes"):
-        content["nodes"] = [{"mesh": index} for index in range(len(content.get("meshes", [])))]
-    if not content.get("scenes"):
-        children = {child for node in content["nodes"] for child in node.get("children", [])}
-        roots = [index for index in range(len(content["nodes"])) if index not in children]
-        content["scenes"] = [{"nodes": roots}]
-    return content["scenes"]
+_SCENE, _OUTSIDE = "scene", "outside"
 
 
 class _Primitive:
@@ -138,6 +102,7 @@ class _Primitive:
 class SceneReader:
     def __init__(self, document: Document, appearance: bool) -> None:
         self.document, self.appearance = document, appearance
+        self._tree = Tree(document.json)
         self._textures = Textures()
         self._images: dict[int, bytes | None] = {}
 
@@ -146,8 +111,11 @@ class SceneReader:
 
     def _links(self, node: Any) -> Iterator[tuple[Any, np.ndarray]]:
         if node == _SCENE:
-            with_scene(self.document.json)
-            children = self.document.get("scenes", self.document.json.get("scene", 0)).get("nodes")
+            shown = self.document.get("scenes", self.document.json.get("scene", 0))
+            children: list[int] | None = self._tree.roots(shown)
+        elif node == _OUTSIDE:
+            skins = self.document.json["skins"]
+            children = self._tree.tops(joint for skin in skins for joint in skin["joints"])
         else:
             children = self.document.get("nodes", node).get("children")
         for child in dict.fromkeys(children or []):
@@ -190,12 +158,19 @@ class SceneReader:
             return scene.ONCE
         count = max(len(self.document.accessor(accessor)) for accessor in given.values())
         check_limit(count, MAX_PLACEMENTS, "nodes, counting every instance")
-        return _composed({name: self.document.real(each) for name, each in given.items()}, count)
+        return composed({name: self.document.real(each) for name, each in given.items()}, count)
+
+    @cached_property
+    def _skeletons(self) -> dict[Any, np.ndarray]:
+        """For joints that an exporter has left out of the scene."""
+        return scene.world_matrices(_OUTSIDE, self._links)
 
     def _joints(self, skin: Json, worlds: dict[Any, np.ndarray]) -> np.ndarray | None:
-        if not skin["joints"] or not all(joint in worlds for joint in skin["joints"]):
+        if not skin["joints"]:
             return None
-        matrices = np.array([worlds[joint][0] for joint in skin["joints"]])
+        matrices = np.array(
+            [(worlds if joint in worlds else self._skeletons)[joint][0] for joint in skin["joints"]]
+        )
         if "inverseBindMatrices" not in skin:
             return matrices
         inverse_binds = self.document.accessor(skin["inverseBindMatrices"])[: len(matrices)]

@@ -60,7 +60,9 @@ class Gltf(dict):
     def save(self, folder, form="embedded"):
         buffer = {"byteLength": len(self.data)}
         if form == "embedded":
-            buffer["uri"] = "data:;base64," + base64.b64encode(self.data).decode()
+            buffer["uri"] = (
+                "data:application/octet-stream;base64," + base64.b64encode(self.data).decode()
+            )
         elif form != "glb":
             buffer["uri"] = form.replace(" ", "%20")
             save(folder / form, self.data)
