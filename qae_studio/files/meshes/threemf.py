@@ -1,84 +1,37 @@
 """3MF, with the production and materials extensions. A copy differs in its build's transforms."""
 
 import copy
-import io
 import re
 import shutil
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 
 from qae_studio.files.meshes import looks, markup, scene
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.limits import (
-    Allowance,
     CutShort,
     Refusal,
     check_counts,
     check_indices,
-    check_limit,
 )
 from qae_studio.files.meshes.markup import Element
 from qae_studio.files.meshes.patching import BLOCK, Edit, Turn, Writer, edited, verbatim
 from qae_studio.files.meshes.references import is_drawable
 from qae_studio.files.meshes.text import Words, blank
+from qae_studio.files.meshes.threemf_package import Package, part_key
+from qae_studio.files.meshes.threemf_slicers import Volumes, is_cura_helper
 from qae_studio.geometry.shape import Part, Shape
 
-_MAX_MEMBERS = 100_000
-_LARGE_MEMBER, _MAX_RATIO = 100 << 20, 200
 _LIST = re.compile(rb"<((?:\w+:)?(?:vertices|triangles))\s*>")
 _BUILD = re.compile(rb"<((?:\w+:)?)build[\s>]")
+_OBJECT = re.compile(rb"<(?:\w+:)?object(?=\s)")
+_SLICE_LINKS = (b"slicestackid", b"slicepath", b"meshresolution")
 _ATTRIBUTE = re.compile(rb"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _PUNCTUATION = bytes.maketrans(b"\"'=/>", b"     ")
-
-
-class _Package:
-    def __init__(self, path: Path) -> None:
-        try:
-            self.archive = zipfile.ZipFile(path)
-        except zipfile.BadZipFile:
-            with path.open("rb") as stream:
-                if stream.read(2) == b"PK":
-                    raise CutShort from None
-            raise Refusal("not a 3MF file: it is not a zip archive") from None
-        members = self.archive.infolist()
-        self._members = {_key(member.filename): member for member in members}
-        try:
-            check_limit(len(members), _MAX_MEMBERS, "parts in one package")
-            # zipfile stops at a member's declared size, so the declarations can be trusted.
-            Allowance().spend(sum(member.file_size for member in members))
-            for member in (each for each in members if each.file_size > _LARGE_MEMBER):
-                ratio = member.file_size // max(member.compress_size, 1)
-                check_limit(ratio, _MAX_RATIO, "times its packed size when unpacked")
-        except Refusal:
-            self.archive.close()
-            raise
-
-    def member(self, name: str) -> zipfile.ZipInfo:
-        if _key(name) not in self._members:
-            raise Refusal(f"its part {name} is missing")
-        return self._members[_key(name)]
-
-    def read(self, name: str) -> bytes:
-        content = io.BytesIO()
-        with self.archive.open(self.member(name)) as stream:
-            shutil.copyfileobj(stream, content, BLOCK)  # one large read would not stop there
-        return content.getvalue()
-
-    def main_part(self) -> str:
-        relationships = markup.parse(markup.as_utf8(self.read("_rels/.rels"))[0])
-        for each in relationships.all("Relationship"):
-            if each.get("Type").lower().endswith("/3dmodel"):
-                return each.get("Target")
-        raise Refusal("not a 3MF file: its package names no 3D model")
-
-
-def _key(name: str) -> str:
-    return unquote(name).replace("\\", "/").removeprefix("./").lstrip("/").casefold()
 
 
 def _without_comments(data: bytes) -> bytes:
@@ -135,19 +88,20 @@ class _Object(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, package: _Package, appearance: bool) -> None:
+    def __init__(self, package: Package, appearance: bool) -> None:
         self.package, self.appearance = package, appearance
+        self._main, self._volumes = part_key(package.main_part()), Volumes(package)
         self._models: dict[str, _Model] = {}
         self._images: dict[str, bytes | None] = {}
 
     def shape(self) -> Shape:
-        worlds = scene.world_matrices(_Object(_key(self.package.main_part()), None), self._links)
+        worlds = scene.world_matrices(_Object(self._main, None), self._links)
         meshes = (
-            (self._mesh(self._model(key.part), self._element(key)), matrices)
+            (self._mesh(key), matrices)
             for key, matrices in worlds.items()
             if key.id is not None and self._element(key).first("mesh")
         )
-        return scene.assemble(meshes, "+Z")
+        return scene.assemble((each for each in meshes if len(each[0].vertices)), "+Z")
 
     def _model(self, part: str) -> _Model:
         if part not in self._models:
@@ -163,18 +117,40 @@ class _Reader:
         return model.objects[key.id]
 
     def _links(self, key: _Object) -> Iterator[tuple[_Object, np.ndarray]]:
-        path = ("build", "item") if key.id is None else ("components", "component")
-        for use in self._element(key).all(*path):
-            parts = [value for name, value in use.attributes.items() if name.endswith(":path")]
-            part = _key(parts[0]) if parts and parts[0] else key.part
-            yield _Object(part, use.get("objectid")), _matrix(use.get("transform"))
+        for use in self._uses(key):
+            parts = [
+                value for name, value in use.attributes.items() if name.split(":")[-1] == "path"
+            ]
+            part = part_key(parts[0]) if parts and parts[0] else key.part
+            used = _Object(part, use.get("objectid"))
+            if not is_cura_helper(self._element(used)):
+                yield used, _matrix(use.get("transform"))
 
-    def _mesh(self, model: _Model, element: Element) -> Shape:
+    def _uses(self, key: _Object) -> list[Element]:
+        """What an object is made of, without what is only cut from it."""
+        element = self._element(key)
+        if key.id is None:
+            return element.all("build", "item")
+        if base := element.first("booleanshape"):
+            return [
+                base,
+                *(base.all("boolean") if base.get("operation", "union") == "union" else []),
+            ]
+        components = element.all("components", "component")
+        is_main = key.part == self._main
+        return self._volumes.printed_components(key.id, components) if is_main else components
+
+    def _mesh(self, key: _Object) -> Shape:
+        model, element = self._model(key.part), self._element(key)
         vertices = model.columns(element.first("mesh", "vertices"), (b"x", b"y", b"z"))
         names = (b"v1", b"v2", b"v3", b"pid", b"p1", b"p2", b"p3")[: 7 if self.appearance else 3]
         table = model.columns(element.first("mesh", "triangles"), names)
         check_counts(vertices=len(vertices), triangles=len(table))
         check_indices(table[:, :3], len(vertices))
+        if key.id and key.part == self._main and len(table):
+            table = table[self._volumes.printed_triangles(key.id, len(table))]
+            if not len(table):
+                return Shape(vertices[:0])
         faces = table[:, :3].astype(np.int32)
         if not self.appearance:
             return Shape(vertices, faces)
@@ -226,7 +202,7 @@ def _rgb(text: str) -> np.ndarray:
 
 
 def read(path: Path, appearance: bool) -> Shape:
-    package = _Package(path)
+    package = Package(path)
     with package.archive:
         return _Reader(package, appearance).shape()
 
@@ -234,9 +210,19 @@ def read(path: Path, appearance: bool) -> Shape:
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     if turn.up not in (None, "+Z"):
         companions.note(f"3MF is always +Z up, so slicers will not show {turn.up} as up")
+    if not turn.moves:
+        return verbatim(path)
+    package = Package(path)
+    with package.archive:
+        keeps_level = np.array_equal(turn.matrix[2, :3], [0, 0, 1])
+        sliced = set() if keeps_level else set(_sliced_parts(package))
+        if sliced:
+            companions.note("its slices no longer fit and were unlinked; slice it again")
+        if any(name.lower().endswith(".gcode") for name in package.archive.namelist()):
+            companions.note("the G-code in it is still for the old pose; slice it again")
 
     def write(out: BinaryIO) -> None:
-        package = _Package(path)
+        package = Package(path)
         with package.archive, zipfile.ZipFile(out, "w") as archive:
             archive.comment = package.archive.comment
             main = package.member(package.main_part())
@@ -244,15 +230,43 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
                 entry = copy.copy(member)
                 entry.extra = b""  # it may describe the old sizes
                 with archive.open(entry, "w") as target:
-                    if member is main:
-                        data, codec = markup.as_utf8(package.read(main.filename))
-                        pieces = edited(data, _turned_items(data, turn.matrix))
-                        target.writelines(markup.stored_as(codec, pieces))
+                    if member is main or member.filename in sliced:
+                        data, codec = markup.as_utf8(package.read(member.filename))
+                        edits = list(_turned_items(data, turn.matrix)) if member is main else []
+                        edits += _slice_links(data) if member.filename in sliced else []
+                        target.writelines(markup.stored_as(codec, edited(data, edits)))
                     else:
                         with package.archive.open(member) as source:
                             shutil.copyfileobj(source, target, BLOCK)
 
-    return write if turn.moves else verbatim(path)
+    return write
+
+
+def _sliced_parts(package: Package) -> Iterator[str]:
+    """The model parts whose objects have slices, with which they may turn only about Z."""
+    main = package.member(package.main_part())
+    for member in package.archive.infolist():
+        if member is main or member.filename.lower().endswith(".model"):
+            with package.archive.open(member) as stream:
+                declares_slices = b"/slice/20" in stream.read(BLOCK).replace(b"\0", b"")
+            if declares_slices and any(
+                _slice_links(markup.as_utf8(package.read(member.filename))[0])
+            ):
+                yield member.filename
+
+
+def _slice_links(data: bytes) -> Iterator[Edit]:
+    """The edits that part objects from their slices, which stay in the file."""
+    data = _without_comments(data)
+    for opening in _OBJECT.finditer(data):
+        for attribute in _attributes(data, opening):
+            if attribute[1].rpartition(b":")[2] in _SLICE_LINKS:
+                yield *attribute.span(), b""
+
+
+def _attributes(data: bytes, opening: re.Match[bytes]) -> Iterator[re.Match[bytes]]:
+    tag = markup.START_TAG.match(data, opening.start())
+    return _ATTRIBUTE.finditer(data, opening.end(), tag.end() if tag else opening.end())
 
 
 def _turned_items(data: bytes, matrix: np.ndarray) -> Iterator[Edit]:
@@ -262,9 +276,7 @@ def _turned_items(data: bytes, matrix: np.ndarray) -> Iterator[Edit]:
         raise Refusal("it has no build")
     closing = data.find(b"</" + build[1] + b"build", build.end())
     for item in re.compile(b"<" + build[1] + rb"item(?=\s)").finditer(data, build.end(), closing):
-        tag = markup.START_TAG.match(data, item.start())
-        attributes = _ATTRIBUTE.finditer(data, item.end(), tag.end() if tag else item.end())
-        old = next((each for each in attributes if each[1] == b"transform"), None)
+        old = next((each for each in _attributes(data, item) if each[1] == b"transform"), None)
         before = _matrix(old[old.lastindex or 0].decode() if old else "")
         text = f'transform="{markup.printed((matrix @ before)[:3].T)}"'.encode()
         yield (*old.span(), text) if old else (item.end(), item.end(), b" " + text)
