@@ -39,20 +39,22 @@ class _Grid(NamedTuple):
 
 
 def _field(name: bytes) -> re.Pattern[bytes]:
-    return re.compile(rb"(?m)^" + name + rb"[ \t]+([^\r\n]*)")
+    """Finds the name and its numbers anywhere in a line, but for a comment."""
+    before = rb"(?m)^((?:[^#\r\n]*#binvox)?[^#\r\n]*?)\b"
+    return re.compile(before + name + rb"((?:[ \t]+[-+.\d]\S*)+)")
 
 
 def _parse(data: bytes) -> _Grid:
-    if not data.startswith(b"#binvox"):
+    if not re.match(rb"(?:\xef\xbb\xbf)?\s*#binvox", data):
         raise Refusal("not a binvox file: it does not begin with #binvox")
-    data_line = re.search(rb"(?m)^data[ \t]*\r?\n", data)
+    data_line = re.search(rb"(?m)^[ \t]*data[ \t]*\r?\n", data)
     if data_line is None:
         raise CutShort
     header = data[: data_line.start()]
 
     def numbers(name: bytes, default: list[float]) -> list[float]:
-        line = _field(name).search(header)
-        return [float(word) for word in line[1].split()] if line else default
+        lines = _field(name).findall(header)
+        return [float(word) for word in lines[-1][1].split()] if lines else default
 
     sides = tuple(int(side) for side in numbers(b"dim", []))
     if len(sides) != 3 or min(sides) < 1:
@@ -96,9 +98,9 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     cells = cells.transpose(np.abs(rotation).argmax(axis=1))
     stored = np.flip(cells, tuple(np.flatnonzero(rotation.sum(axis=1) < 0))).swapaxes(1, 2)
 
-    header = _field(b"dim").sub(b"dim %d %d %d" % stored.shape, grid.header)
+    header = _field(b"dim").sub(rb"\1dim %d %d %d" % stored.shape, grid.header)
     translate = b"translate %.15g %.15g %.15g" % tuple(corner)
-    header, found = _field(b"translate").subn(translate, header)
+    header, found = _field(b"translate").subn(rb"\1" + translate, header)
     if not found:
         header += translate + b"\n"
     return writing([header, grid.data_line, run_lengths(stored.ravel())])

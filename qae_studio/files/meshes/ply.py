@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from qae_studio.files.meshes import looks
+from qae_studio.files.meshes import looks, ply_splats, scene
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.patching import (
@@ -21,8 +21,10 @@ from qae_studio.files.meshes.patching import (
     is_quarter_turn,
     splice,
     transform,
+    writing,
 )
-from qae_studio.files.meshes.ply_layout import PlyFile, Table, batches
+from qae_studio.files.meshes.ply_layout import PlyFile, batches
+from qae_studio.files.meshes.ply_tables import Table
 from qae_studio.files.meshes.polygons import owners, strips, triangulate
 from qae_studio.files.meshes.references import Textures, file_name, name_bytes
 from qae_studio.files.meshes.text import Words
@@ -31,7 +33,6 @@ from qae_studio.geometry.shape import Part, Shape
 _ALL = slice(None)
 _POSITION = ("x", "y", "z")
 _DIRECTIONS = (("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
-_SPLAT_ROTATION = ("rot_0", "rot_1", "rot_2", "rot_3")  # a quaternion, w first
 _SPLAT_COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
 _COLOURS = (
     ("red", "green", "blue"),
@@ -39,11 +40,7 @@ _COLOURS = (
     ("diffuse_red", "diffuse_green", "diffuse_blue"),
 )
 _UVS = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "texture_t"))
-_TEXTURE = re.compile(rb"(?i)[\r\n]comment[ \t]+TextureFile[ \t]+([^\r\n]*[^\s])")
-
-
-def _has(table: Table, names: tuple[str, ...]) -> bool:
-    return all(name in table.columns and table.columns[name].lengths is None for name in names)
+_TEXTURE = re.compile(rb"(?i)[\r\n][ \t]*comment[ \t]+TextureFile[ \t]+([^\r\n]*[^\s])")
 
 
 def _index_list(table: Table) -> str:
@@ -55,10 +52,12 @@ def _index_list(table: Table) -> str:
 
 def read(path: Path, appearance: bool) -> Shape:
     ply = PlyFile(path.read_bytes())
+    if ply_splats.is_compressed(ply):
+        return _compressed_shape(ply_splats.Compressed(ply), appearance)
     tables = {table.element.name: table for table in ply.tables() if table.element.count}
     if "vertex" not in tables:
         return Shape(np.empty((0, 3)))
-    if not _has(tables["vertex"], _POSITION):
+    if not tables["vertex"].has(_POSITION):
         raise Refusal("its vertices have no x, y and z")
     vertices = ply.scalars(tables["vertex"], _POSITION, _ALL)
     faces = np.empty((0, 3), np.int32)
@@ -74,6 +73,14 @@ def read(path: Path, appearance: bool) -> Shape:
     if appearance:
         shape = replace(shape, parts=_parts(path, ply, shape, tables["vertex"], polygons))
     return shape if shape.is_mesh else _without_gaps(shape)
+
+
+def _compressed_shape(splats: ply_splats.Compressed, appearance: bool) -> Shape:
+    centres = splats.positions()
+    if not (appearance and len(centres)):
+        return Shape(centres)
+    colours = looks.colour_bytes(splats.colours(), 1)
+    return Shape(centres, parts=(Part(centres, scene.NO_FACES, vertex_colours=colours),))
 
 
 class _Polygons(NamedTuple):
@@ -108,12 +115,12 @@ def _without_gaps(cloud: Shape) -> Shape:
 
 def _colours(ply: PlyFile, table: Table) -> np.ndarray | None:
     for names in _COLOURS:
-        if _has(table, names):
+        if table.has(names):
             values = ply.scalars(table, names, _ALL)
             code = table.element.properties[names[0]].code
             deep = code == "H" and values.max() > 255
             return looks.colour_bytes(values, 65535 if deep else None if code in "efd" else 255)
-    if _has(table, _SPLAT_COLOUR):
+    if table.has(_SPLAT_COLOUR):
         constant_harmonic = 0.5 / np.sqrt(np.pi)
         values = ply.scalars(table, _SPLAT_COLOUR, _ALL)
         return looks.colour_bytes(0.5 + constant_harmonic * values, 1)
@@ -131,13 +138,13 @@ def _parts(
     ]
     if shape.is_mesh and any(look.texture for look in images):
         uv, materials = None, np.zeros(len(faces), int)
-        if names := next((names for names in _UVS if _has(points, names)), None):
+        if names := next((names for names in _UVS if points.has(names)), None):
             uv = looks.Attribute(ply.scalars(points, names, _ALL), faces)
         if polygons and "texcoord" in polygons.table.columns:
             lengths, values = ply.lists(polygons.table, "texcoord", np.float32)
             if np.array_equal(lengths, 2 * polygons.sizes):
                 uv = looks.Attribute(values.reshape(-1, 2), polygons.corners)
-        if polygons and _has(polygons.table, ("texnumber",)):
+        if polygons and polygons.table.has(("texnumber",)):
             numbers = ply.scalars(polygons.table, ("texnumber",), _ALL)[:, 0].astype(int)
             materials = numbers[owners(polygons.sizes, polygons.corners)]
         if uv:
@@ -160,6 +167,8 @@ class _Vector(NamedTuple):
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     ply = PlyFile(path.read_bytes())
+    if turn.moves and ply_splats.is_compressed(ply):
+        return writing([memoryview(ply_splats.Compressed(ply).turned(turn.matrix))])
     header = ply.data[: ply.body_start]
     header_edits: list[Edit] = [
         (*line.span(1), name_bytes(companions.bring_image(file_name(line[1]))))
@@ -167,8 +176,6 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     ]
     turning = _turning(ply, turn) if turn.moves else []
     for table, vectors in turning:
-        if "f_rest_0" in table.columns:
-            companions.note("the splats' view-dependent colours were kept, but not turned")
         for vector in vectors:
             for code, _, span in (table.element.properties[name] for name in vector.names):
                 if code != vector.code:
@@ -184,8 +191,10 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
 def _turning(ply: PlyFile, turn: Turn) -> list[tuple[Table, list[_Vector]]]:
     kinds: dict[tuple[str, ...], np.ndarray] = dict.fromkeys(_DIRECTIONS, turn.directions)
     kinds[_POSITION] = turn.matrix
-    if any(_SPLAT_ROTATION[0] in element.properties for element in ply.elements):
-        kinds[_SPLAT_ROTATION] = _quaternion_product(turn.matrix)
+    for element in ply.elements:
+        kinds |= ply_splats.harmonics(element, turn.matrix)
+        if ply_splats.ROTATION[0] in element.properties:
+            kinds[ply_splats.ROTATION] = ply_splats.quaternion_product(turn.matrix)
     leading = {names[0] for names in kinds}
     last = max(
         (index for index, each in enumerate(ply.elements) if leading & set(each.properties)),
@@ -196,21 +205,11 @@ def _turning(ply: PlyFile, turn: Turn) -> list[tuple[Table, list[_Vector]]]:
         vectors = [
             _Vector(names, matrix, _storage(ply, table, names, matrix))
             for names, matrix in kinds.items()
-            if table.element.count and _has(table, names)
+            if table.element.count and table.has(names)
         ]
         if vectors:
             turning.append((table, vectors))
     return turning
-
-
-def _quaternion_product(matrix: np.ndarray) -> np.ndarray:
-    """The 5×5 matrix that multiplies quaternions by this rotation's, from the left."""
-    from scipy.spatial.transform import Rotation  # slow to import, and rarely needed
-
-    x, y, z, w = Rotation.from_matrix(matrix[:3, :3]).as_quat()
-    product = np.eye(5)
-    product[:4, :4] = [[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]]
-    return product
 
 
 def _storage(ply: PlyFile, table: Table, names: tuple[str, ...], matrix: np.ndarray) -> str:
@@ -234,23 +233,36 @@ def _turned_binary(
     view, done = memoryview(ply.data), ply.body_start
     for table, vectors in turning:
         for rows in batches(table.element.count):
-            edits = []
+            columns: dict[str, np.ndarray] = {}
             for names, matrix, code in vectors:
                 values = ply.scalars(table, names, rows)
                 moved = transform(values, matrix)
-                moved = np.where(np.isfinite(moved), moved, values)
-                for name, column in zip(names, moved.T, strict=True):
-                    starts = table.columns[name].at(rows)
-                    ends = starts + ply.width(table.element.properties[name].code)
-                    pool = column.astype(ply.byte_order + code).view(np.uint8)
-                    edits.append(Edits(starts, ends, pool, np.full(len(starts), ply.width(code))))
-            start = min(some.starts[0] for some in edits)
-            end = max(some.ends[-1] for some in edits)
-            local = [e._replace(starts=e.starts - start, ends=e.ends - start) for e in edits]
+                moved = np.where(np.isfinite(moved), moved, values).astype(ply.byte_order + code)
+                columns.update(zip(names, np.ascontiguousarray(moved.T), strict=True))
+            start, end, new = _with_columns(ply, table, rows, columns)
             yield view[done:start]
-            yield splice(ply.data[start:end], local)
+            yield new
             done = end
     yield view[done:]
+
+
+def _with_columns(
+    ply: PlyFile, table: Table, rows: slice, columns: dict[str, np.ndarray]
+) -> tuple[int, int, bytes | memoryview]:
+    """The span of the file that holds these values, and its new bytes."""
+    codes = {name: table.element.properties[name].code for name in columns}
+    places = {name: table.columns[name].at(rows) for name in columns}
+    start = min(each[0] for each in places.values())
+    end = max(each[-1] + ply.width(codes[name]) for name, each in places.items())
+    if all(values.dtype == ply.byte_order + codes[name] for name, values in columns.items()):
+        data = bytearray(ply.data[start:end])
+        ply.store(data, start, table, rows, columns)
+        return start, end, memoryview(data)
+    edits = []
+    for name, values in columns.items():
+        starts, lengths = places[name] - start, np.full(len(values), values.itemsize)
+        edits.append(Edits(starts, starts + ply.width(codes[name]), values.view(np.uint8), lengths))
+    return start, end, splice(ply.data[start:end], edits)
 
 
 def _turned_text(

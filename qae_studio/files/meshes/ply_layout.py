@@ -8,15 +8,15 @@ import re
 import struct
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from qae_studio.files.meshes.decimals import parse_numbers
 from qae_studio.files.meshes.limits import CutShort, Refusal, check_counts
 from qae_studio.files.meshes.patching import ranges
+from qae_studio.files.meshes.ply_tables import Column, Element, Property, Table, tables_by_line
 from qae_studio.files.meshes.text import blocks
 
 _TYPES = {
@@ -31,36 +31,6 @@ _MAGIC = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r\n|\n|\r)")
 _END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*")
 _BATCH = 1 << 14
 _SHORT_LIST = 16
-
-
-class Property(NamedTuple):
-    code: str  # as in the struct module
-    length_code: str | None  # set for a list
-    type_span: tuple[int, int]  # where the header names its type
-
-
-@dataclass
-class Element:
-    name: str
-    count: int
-    properties: dict[str, Property] = field(default_factory=dict)
-
-
-class Column(NamedTuple):
-    """Where one property's values begin in each record, and how many there are if it is a list."""
-
-    positions: range | np.ndarray
-    lengths: np.ndarray | None = None
-
-    def at(self, rows: slice) -> np.ndarray:
-        some = self.positions[rows]
-        return np.arange(some.start, some.stop, some.step) if isinstance(some, range) else some
-
-
-class Table(NamedTuple):
-    element: Element
-    columns: dict[str, Column]
-    end: int
 
 
 class PlyFile:
@@ -127,13 +97,35 @@ class PlyFile:
         return np.ndarray(count, self.byte_order + code, self.data, strides=(1,))
 
     def tables(self) -> Iterator[Table]:
-        position = 0 if self.is_text else self.body_start
+        if self.is_text:
+            yield from self._text_tables
+        else:
+            yield from self._end_to_end(self.body_start)
+
+    def _end_to_end(self, position: int) -> Iterator[Table]:
         for element in self.elements:
             table = self._even_table(element, position) or self._uneven_table(element, position)
             position = table.end
             yield table
-        if self.is_text and not np.isnan(self._numbers[position:]).all():
+
+    @cached_property
+    def _text_tables(self) -> list[Table]:
+        """Writers put a record on each line, but some add to it, or leave off its end."""
+        tables, position = [], 0
+        with suppress(Refusal):  # the usual case needs no search for the lines
+            for element in self.elements:
+                if not (table := self._even_table(element, position)):
+                    break
+                tables.append(table)
+                position = table.end
+        if len(tables) == len(self.elements) and position == len(self._numbers):
+            return tables
+        if by_line := tables_by_line(self.elements, self.text_blocks(), self._numbers):
+            return by_line
+        tables = list(self._end_to_end(0))
+        if not np.isnan(self._numbers[tables[-1].end if tables else 0 :]).all():
             raise Refusal("it holds more values than its header declares")
+        return tables
 
     def check_length(self, end: int) -> None:
         if end > (len(self._numbers) if self.is_text else len(self.data)):
@@ -205,6 +197,16 @@ class PlyFile:
                 values[:, index] = source[where]
         return values
 
+    def store(
+        self, data: bytearray, start: int, table: Table, rows: slice, values: dict[str, np.ndarray]
+    ) -> None:
+        """Overwrites these scalars in `data`, a copy of a binary file's bytes from `start` on."""
+        for name, column in values.items():
+            code = table.element.properties[name].code
+            count = len(data) - self.width(code) + 1
+            target = np.ndarray(count, self.byte_order + code, data, strides=(1,))
+            target[table.columns[name].at(rows) - start] = column
+
     def lists(self, table: Table, name: str, dtype: type) -> tuple[np.ndarray, np.ndarray]:
         """Each record's length, and all the values end to end."""
         self.check_length(table.end)
@@ -229,8 +231,9 @@ class PlyFile:
         return column.lengths, np.concatenate(pieces)
 
 
-def batches(count: int) -> Iterator[slice]:
-    return (slice(first, first + _BATCH) for first in range(0, count, _BATCH))
+def batches(count: int, multiple: int = 1) -> Iterator[slice]:
+    size = -(-_BATCH // multiple) * multiple
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def _code(kind: str) -> str:

@@ -5,7 +5,14 @@ import pytest
 
 from qae_studio.errors import FileError
 from qae_studio.files.meshes import plan_copy, read_shape
-from tests.files.meshes.helpers import ASKEW, QUARTER_TURNS, assert_refused, save, write_copy
+from tests.files.meshes.helpers import (
+    ASKEW,
+    QUARTER,
+    QUARTER_TURNS,
+    assert_refused,
+    save,
+    write_copy,
+)
 
 
 def binvox(cells):
@@ -39,3 +46,14 @@ def test_refusals(tmp_path):
         plan_copy(save(tmp_path / "a.binvox", content), ASKEW)
     assert_refused(save(tmp_path / "a.binvox", content[:-2]), "cut short")
     assert_refused(save(tmp_path / "a.binvox", content.replace(b"8 8 8", b"8 8 9999")), "limit")
+
+
+@pytest.mark.parametrize("gap", [b"\n  ", b"\r\n\t", b"\n# scale 9\n", b" "])
+def test_a_header_in_any_layout(tmp_path, gap):
+    content = binvox(np.ones((2, 4, 3), int))
+    wanted = read_shape(save(tmp_path / "plain.binvox", content)).moved(QUARTER).bounds()
+    header, cells = content.split(b"\ndata")
+    source = save(tmp_path / "a.binvox", b" " + header.replace(b"\n", gap) + b"\n data" + cells)
+    copy, _ = write_copy(source, QUARTER)
+    assert read_shape(copy).bounds().tolist() == wanted.tolist()
+    assert copy.read_bytes().count(b"translate") == 1

@@ -1,10 +1,10 @@
 import struct
+from itertools import cycle
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation
 
 from qae_studio.files.meshes import ply_layout, read_shape, text
 from tests.files.meshes.helpers import (
@@ -20,11 +20,18 @@ from tests.files.meshes.helpers import (
     spaced,
     turned,
     turns,
-    write_copy,
 )
 
 FORMS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-CODES = {"char": "b", "uchar": "B", "short": "h", "int": "i", "float": "f", "double": "d"}
+CODES = {
+    "char": "b",
+    "uchar": "B",
+    "short": "h",
+    "int": "i",
+    "uint": "I",
+    "float": "f",
+    "double": "d",
+}
 XYZ = ["float x", "float y", "float z"]
 FACE = ["list uchar int vertex_indices"]
 
@@ -109,17 +116,6 @@ def test_normals_of_vertices_and_faces_turn(tmp_path):
         np.testing.assert_allclose(np.array(line.split()[-3:], float), ASKEW[:3, 0], atol=1e-8)
 
 
-def test_splats_turn_with_their_centres(tmp_path):
-    before = Rotation.from_rotvec([0.1, 0.2, 0.3])
-    properties = [*XYZ, "float f_rest_0", *(f"float rot_{index}" for index in range(4))]
-    records = [[*row, 0, *np.roll(before.as_quat(), 1).tolist()] for row in TRIANGLE.tolist()]
-    source = save(tmp_path / "a.ply", ply("binary_little_endian", ("vertex", properties, records)))
-    path, copy = write_copy(source, ASKEW)
-    after = Rotation.from_quat(np.roll(struct.unpack("<4f", path.read_bytes()[-16:]), -1))
-    np.testing.assert_allclose(after.as_matrix(), ASKEW[:3, :3] @ before.as_matrix(), atol=1e-6)
-    assert "view-dependent" in copy.notes[0]
-
-
 @pytest.mark.parametrize("form", FORMS)
 def test_strips(tmp_path, form):
     points = ("vertex", XYZ, [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
@@ -168,6 +164,29 @@ def test_refusals(tmp_path, form):
     assert_refused(save(path, content.replace(b"float z", b"float w")), "no x, y and z")
 
 
-def test_undeclared_values_are_not_taken_for_coordinates(tmp_path):
-    content = ply("ascii", ("vertex", XYZ, TRIANGLE.tolist())).replace(b".0\n", b".0 255\n")
-    assert_refused(save(tmp_path / "a.ply", content), "more values than its header declares")
+@given(
+    meshes((3, 4)) | meshes(),
+    turns,
+    st.lists(st.sampled_from(["", " 1", " 3 0 1 2", " # note", "\ncomment 1", "\n\n"]), min_size=1),
+    st.sampled_from(["", "made by me\n", "\x1a"]),
+    st.sampled_from(["", "property uchar red\nproperty list uchar int more\n"]),
+)
+def test_loose_lines_read_as_their_declared_values(scratch, mesh, turn, tails, last, absent):
+    vertices, faces = mesh
+    content = ply("ascii", ("vertex", XYZ, vertices.tolist()), ("face", FACE, [[f] for f in faces]))
+    header, body = content.decode().split("end_header\n")
+    tails = [""] if absent else tails
+    lines = [f"{line}{tail}\n" for line, tail in zip(body.splitlines(), cycle(tails))]
+    path = save(scratch / "a.ply", f"{header}{absent}end_header\n{''.join(lines)}{last}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "BLOCK", 50 + len(vertices))
+        assert_holds(read_shape(path), vertices, faces)
+        copy = turned(path, turn).read_text()
+    assert copy.endswith("".join(lines[len(vertices) :]) + last)
+
+
+def test_lines_that_cannot_be_matched_to_the_header_are_refused(tmp_path):
+    content = ply("ascii", ("vertex", XYZ, TRIANGLE.tolist()))
+    path = tmp_path / "a.ply"
+    assert_refused(save(path, content + b"1 2 3\n"), "more values than its header declares")
+    assert_refused(save(path, content.replace(b"1.0 0.0 0.0", b"1 0")), "line 2 .* fewer values")
