@@ -1,15 +1,25 @@
 """The `align` and `apply` commands."""
 
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from qae_studio.cli.common import CategoryName, Device, ModelFile, Paths, PoseRule, progress_bar
+from qae_studio.cli.common import (
+    CategoryName,
+    Device,
+    ModelFile,
+    Paths,
+    PoseRule,
+    progress_bar,
+    unread_lines,
+)
 from qae_studio.cli.output import counted, say
+from qae_studio.errors import UsageError
+from qae_studio.files.conventions import PRESETS, Program
 from qae_studio.files.manifest import MANIFEST_NAME, Entry
 from qae_studio.geometry.frames import Origin, parse_axis
 
@@ -19,6 +29,11 @@ Overwrite = Annotated[
 Sheet = Annotated[
     bool, typer.Option("--sheet", help="Also draw contact-sheet.png: each shape, before and after.")
 ]
+Gather = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="DIR", help="Also copy textures and the like from here. May be repeated."),
+]
+_MOST_FOLDERS = 10
 
 
 def align(
@@ -26,6 +41,10 @@ def align(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the copies.")],
     category: CategoryName = None,
     model: ModelFile = None,
+    preset: Annotated[
+        Program | None,
+        typer.Option(help="The up and front of the program that the copies are for."),
+    ] = None,
     up: Annotated[
         str | None,
         typer.Option(
@@ -34,13 +53,17 @@ def align(
     ] = None,
     front: Annotated[
         str | None,
-        typer.Option(metavar="AXIS", help="The copies' front. By default +Z, or -Y when +Z is up."),
+        typer.Option(
+            metavar="AXIS",
+            help="The copies' front. By default each file's own, else +Z, or -Y with +Z up.",
+        ),
     ] = None,
     origin: Annotated[
         Origin,
         typer.Option(help="Keep it, or put it at the centre or on the floor."),
     ] = "keep",
     rule: PoseRule = "scores",
+    gather: Gather = None,
     overwrite: Overwrite = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Write only alignment.json, to check and then apply.")
@@ -52,7 +75,12 @@ def align(
     from qae_studio.learning.team import joined
     from qae_studio.tasks import align as task
     from qae_studio.tasks.discover import are_images
+    from qae_studio.tasks.earlier_copies import name_copies
 
+    if preset and (up or front):
+        raise UsageError("--preset chooses the up and the front; leave out --up and --front")
+    if preset:
+        up, front = PRESETS[preset].up, PRESETS[preset].front
     options = task.AlignOptions(
         category=category,
         up=None if up is None else parse_axis(up),
@@ -60,7 +88,14 @@ def align(
         origin=origin,
         rule=rule,
     )
-    sources = task.find_batch(paths, out, dry_run=dry_run)
+    skipped: list[str] = []
+    sources = task.find_batch(
+        paths,
+        out,
+        dry_run=dry_run,
+        gather=gather or (),
+        on_copies=lambda folder, count: skipped.append(name_copies(folder, count)),
+    )
 
     from qae_studio.tasks.models import open_model  # slow, so a wrong call is refused first
 
@@ -73,7 +108,8 @@ def align(
         if not team.leads:
             next(rows, None)  # does this rank's share, and has no rows to report
             return
-        status = _run(rows, len(sources), out, sheet=sheet, dry_run=dry_run)
+        skipped = unread_lines(paths) + skipped
+        status = _run(rows, len(sources), out, sheet=sheet, dry_run=dry_run, skipped=skipped)
     raise typer.Exit(status)
 
 
@@ -83,6 +119,7 @@ def apply(
         Path | None,
         typer.Option(metavar="DIR", help="The folder for the copies. By default, the manifest's."),
     ] = None,
+    gather: Gather = None,
     overwrite: Overwrite = False,
     sheet: Sheet = False,
 ) -> None:
@@ -92,7 +129,8 @@ def apply(
     manifest = find_manifest(manifest)
     out = out or manifest.parent
     rows = rows_to_apply(manifest)
-    raise typer.Exit(_run(apply_rows(rows, out, overwrite=overwrite), len(rows), out, sheet=sheet))
+    batch = apply_rows(rows, out, overwrite=overwrite, gather=gather or ())
+    raise typer.Exit(_run(batch, len(rows), out, sheet=sheet))
 
 
 def _run(
@@ -102,6 +140,7 @@ def _run(
     *,
     sheet: bool,
     dry_run: bool = False,
+    skipped: Sequence[str] = (),
 ) -> int:
     """Returns the exit status."""
     rows: list[Entry] = []
@@ -113,6 +152,8 @@ def _run(
                 progress.advance(task)
     finally:
         _list_problems(rows)
+    for line in skipped:
+        say(line)
     counts = Counter(row.status for row in rows)
     tally = ", ".join(f"{counts[status]} {status}" for status in ("aligned", "unsure", "failed"))
     say(f"{counted(total, 'shape')}: {tally}")
@@ -121,6 +162,7 @@ def _run(
         _draw_sheets(rows, out)
     elif counts["unsure"]:
         say("To see each shape before and after, run this again with --sheet.")
+    _offer_gathering(rows, dry_run)
     if any(row.blocked for row in rows):
         remedy = "make the dry run in another folder" if dry_run else "add --overwrite"
         say(f"What was there is kept. For the new result, {remedy}.")
@@ -137,6 +179,21 @@ def _list_problems(rows: list[Entry]) -> None:
         for row in rows:
             if row.status == status:
                 say(f"{status}  {row.source}: {row.error or row.message or 'check its pose'}")
+
+
+def _offer_gathering(rows: list[Entry], dry_run: bool) -> None:
+    files = {file for row in rows for file in row.outside}
+    folders = sorted({file.parent for file in files})
+    if folders:
+        options = "--gather DIR" if dry_run else "--overwrite and --gather DIR"
+        say(
+            f"Not copied: {counted(len(files), 'file')} outside the folders that you named. "
+            f"To bring them along, add {options} for:"
+        )
+    for folder in folders[:_MOST_FOLDERS]:
+        say(f"  {folder}")
+    if len(folders) > _MOST_FOLDERS:
+        say(f"  and {counted(len(folders) - _MOST_FOLDERS, 'more folder')}")
 
 
 def _draw_sheets(rows: list[Entry], out: Path) -> None:

@@ -14,6 +14,7 @@ from qae_studio.cli.common import (
     PoseRule,
     console,
     progress_bar,
+    warn_of_unread,
 )
 from qae_studio.cli.output import say
 from qae_studio.errors import FileError, StudioError
@@ -38,6 +39,7 @@ def evaluate(
     from qae_studio.tasks.models import open_model_for
 
     files = [source.path for source in require_meshes_or_images(paths)]
+    warn_of_unread(paths)
     results = task.evaluate(
         open_model_for(files, model, device),
         files,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from qae_studio.cli.common import Paths, progress_bar
+from qae_studio.cli.common import Paths, progress_bar, warn_of_unread
 from qae_studio.cli.output import say
 
 
@@ -18,6 +18,7 @@ def info(
     from qae_studio.tasks.info import describe
 
     files = [source.path for source in require_sources(paths)]
+    warn_of_unread(paths)
     with progress_bar() as progress:
         entries = list(progress.track(describe(files), len(files), description="Reading"))
     if as_json:

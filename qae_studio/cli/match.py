@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from qae_studio.cli.common import Device, ModelFile, console, progress_bar
+from qae_studio.cli.common import Device, ModelFile, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import counted, say
 from qae_studio.tasks.printable import printable
 
@@ -48,6 +48,7 @@ def match(
     request = MatchRequest(
         source, targets, points, out, out_3d, slicer, model, paper, upright, overwrite, device
     )
+    warn_of_unread(targets)
     done = failed = 0
     with progress_bar() as progress:
         bar = progress.add_task("Matching", total=None)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from qae_studio.cli.common import Device, Paths, console, progress_bar
+from qae_studio.cli.common import Device, Paths, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import counted, say
 from qae_studio.errors import FileError
 from qae_studio.tasks.printable import printable
@@ -28,6 +28,7 @@ def render(
     from qae_studio.tasks.discover import require_sources
 
     sources = require_sources(paths)
+    warn_of_unread(paths)
     written = 0
     results = task.render(sources, out, kind, overwrite=overwrite)
     with closing(results), progress_bar() as progress:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from qae_studio.cli.common import Device, Paths, console, progress_bar
+from qae_studio.cli.common import Device, Paths, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import say
 from qae_studio.errors import UsageError
 from qae_studio.learning.settings import (
@@ -127,6 +127,7 @@ def train(
             if not team.leads:
                 deque(events, maxlen=0)
                 return
+            warn_of_unread([*paths, *(aligned or ())])
             status = _follow(events, out)
     raise typer.Exit(status)
 

@@ -1,6 +1,5 @@
 """alignment.json: one row a shape, made to be read by scripts and corrected by hand."""
 
-import hashlib
 import json
 import os
 from collections.abc import Container, Iterable
@@ -12,6 +11,7 @@ import numpy as np
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.seal import Seal, short_digest
 from qae_studio.geometry.frames import Frame, Origin, parse_axis
 
 MANIFEST_NAME = "alignment.json"
@@ -24,7 +24,7 @@ _INTERRUPTED = "the run was interrupted while copies were being replaced; run it
 _WITH_COPY = ("aligned", "unsure")
 _KNOWN_FIELDS = {
     *("source", "output", "status", "category", "confidence", "matrix", "up", "message"),
-    *("front", "origin", "notes", "error", "planned", "corrected", "base", "receipt"),
+    *("front", "origin", "notes", "error", "planned", "corrected", "gather", "base", "receipt"),
 }
 
 
@@ -39,6 +39,10 @@ class Receipt:
     companions: dict[str, str] = field(default_factory=dict)  # by output path
     inputs: list[str] = field(default_factory=list)  # companions' sources, from the source's folder
     wanted: str = ""  # the output path that was asked for, if it was taken
+
+    @property
+    def seal(self) -> Seal:
+        return Seal(self.source, tuple(self.inputs))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +62,8 @@ class Entry:
     blocked: bool = False  # failed only because overwriting was not allowed; not stored
     planned: bool = False  # by a dry run: there is no copy
     corrected: bool = False  # by hand
+    gather: tuple[Path, ...] = ()  # real folders and files: companions are copied only from these
+    outside: tuple[Path, ...] = field(default=(), compare=False)  # the others; not stored
     base: Path = field(default_factory=Path.cwd)  # the folder that `source` starts from
     receipt: Receipt | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # fields that someone else added
@@ -72,14 +78,27 @@ class Entry:
         return short_digest([self.matrix, self.up, self.status, self.category])
 
 
-def short_digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
-
-
 def relative_path(path: Path, start: Path) -> str:
     """The way from `start` to `path`; on Windows there is none between two drives."""
     same_drive = path.absolute().anchor == start.absolute().anchor
     return Path(os.path.relpath(path, start) if same_drive else path.absolute()).as_posix()
+
+
+def encode_gather(gather: Iterable[Path], source: Path) -> list[str]:
+    """From the source's folder, so that they move with it."""
+    folder = Path(os.path.realpath(source.parent))
+    return [relative_path(place, folder) for place in gather]
+
+
+def decode_gather(stored: Any, source: Path, output: str) -> tuple[Path, ...]:
+    """Where none are stored: the folder below which the source has its copy's name, or its own."""
+    if stored is None:
+        parts = PurePosixPath(output).parts
+        depth = len(parts) if source.parts[1:][-len(parts) :] == parts else 1
+        return (Path(os.path.realpath(Path(*source.parts[:-depth]))),)
+    if not (isinstance(stored, list) and all(isinstance(p, str) and "\0" not in p for p in stored)):
+        raise ValueError('"gather" must be a list of folders, each in quotes')
+    return tuple(Path(os.path.realpath(source.parent / place)) for place in stored)
 
 
 def rigid_matrix(values: Any) -> Matrix:
@@ -200,6 +219,8 @@ def _decode_pose(row: dict[str, Any], **fields: Any) -> Entry:
         "planned": row.get("planned") is True,
     }
     receipt = _decode_receipt(row.get("receipt"))
+    wanted = (receipt.wanted or fields["output"]) if receipt else ""
+    fields["gather"] = decode_gather(row.get("gather"), fields["base"] / fields["source"], wanted)
     edited = receipt is None or receipt.decision != Entry(**fields).decision
     return Entry(**fields, receipt=receipt, corrected=edited or row.get("corrected") is True)
 
@@ -248,6 +269,7 @@ def _encode_row(entry: Entry, folder: Path) -> Any:
         row |= {key: getattr(entry, key) for key in ("status", "category", "confidence", "matrix")}
         keys = ("up", "front", "origin", "message", "notes", "planned", "corrected")
         optional = {key: getattr(entry, key) for key in keys}
+        optional["gather"] = encode_gather(entry.gather, entry.source_path)
     row["status"] = entry.status
     optional["base"] = not Path(entry.source).is_absolute() and relative_path(entry.base, folder)
     if entry.receipt:

@@ -11,8 +11,10 @@ import numpy as np
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.conventions import Program
 from qae_studio.files.landmarks_project import Landmarks, decode_landmarks, encode_landmarks
-from qae_studio.files.manifest import relative_path, rigid_matrix
+from qae_studio.files.manifest import decode_gather, encode_gather, relative_path, rigid_matrix
+from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.geometry.planar import signed
 from qae_studio.geometry.pose import Rule
@@ -22,8 +24,9 @@ FORMAT = 1
 _KIND = "QAE Studio project"
 
 # Who last settled a pose: nobody, a turn of its group, the user's hand, or the user's approval.
-Review = Literal["open", "grouped", "turned", "accepted"]
-Preset = Literal["format", "gltf", "blender", "unreal", "cad", "custom", "manifest"]
+# An outdated one was the user's, for a file that has changed since.
+Review = Literal["open", "grouped", "turned", "accepted", "outdated"]
+Preset = Literal["format", Program, "custom", "manifest"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class SavedRow:
     example: bool = False  # stands as a group correction says that shapes like it should
     frame: Frame | None = None  # of its copy, in the manifest that it came from
     shift: tuple[float, ...] = (0.0, 0.0, 0.0)  # likewise, where no rule for the origin explains it
+    seal: Seal | None = None  # of the bytes that the pose is for, once they have been read
+    gather: tuple[Path, ...] = ()  # real folders and files: companions are copied only from these
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,8 @@ def write_project(path: Path, project: Project) -> None:
             "review": row.review,
             **{flag: bool(getattr(row, flag)) for flag in _FLAGS},
             **({"frame": vars(row.frame), "shift": row.shift} if row.frame else {}),
+            "seal": row.seal and row.seal._asdict(),
+            "gather": encode_gather(row.gather, row.path),
         }
         for row in project.rows
     )
@@ -189,9 +196,12 @@ def _decode_row(row: dict[str, Any], source: Path) -> SavedRow:
     confidence = _field(row, "confidence", int | float, 0.0)
     if not 0 <= confidence <= 1:
         raise ValueError('"confidence" must lie between 0 and 1')
+    output = _field(row, "output", str, source.name)
     return SavedRow(
         source,
-        Path(_field(row, "output", str, source.name)),
+        Path(output),
+        seal=_seal(row),
+        gather=decode_gather(row.get("gather"), source, output),
         rotation=None if rotation is None else matrix[:3, :3],
         category=_field(row, "category", str, None),
         confidence=confidence,
@@ -217,6 +227,13 @@ def _choice(stored: dict[str, Any], key: str, literal: Any) -> Any:
     if (value := _field(stored, key, str, allowed[0])) not in allowed:
         raise ValueError(f'"{key}" must be one of {", ".join(allowed)}')
     return value
+
+
+def _seal(row: dict[str, Any]) -> Seal | None:
+    if (seal := _field(row, "seal", dict, None)) is None:
+        return None
+    inputs = (_field({"inputs": name}, "inputs", str) for name in _field(seal, "inputs", list))
+    return Seal(_field(seal, "digest", str), tuple(inputs))
 
 
 def _frame(stored: dict[str, Any]) -> Frame | None:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from qae_studio.files.meshes.gltf_data import Document, is_embedded
+from qae_studio.files.meshes.buffers import buffer_uris
 from qae_studio.files.meshes.references import locate, referenced_name
 
 FORMAT = 1  # in the file's name, so that two versions of the studio never open one file
@@ -48,7 +48,7 @@ def read_entry(path: Path, read: Callable[[Path], bytes]) -> Entry:
     """Reads the file with `read`, and seals the result. For a reader process."""
     started = time.time_ns()
     packed = read(path)
-    buffers = json.dumps(_buffer_uris(path)).encode()
+    buffers = json.dumps(buffer_uris(path)).encode()
     with suppress(OSError):
         statuses = _statuses(path, buffers)
         if all(_was_at_rest(status, started) for status in statuses):
@@ -173,14 +173,6 @@ def _statuses(path: Path, buffers: bytes) -> list[os.stat_result]:
     uris = [] if buffers == _NO_BUFFERS else json.loads(buffers)
     found = (locate(referenced_name(uri, path.parent), path.parent) for uri in uris)
     return [file.stat() for file in (path, *found) if file]
-
-
-def _buffer_uris(path: Path) -> list[str]:
-    """Only glTF keeps geometry in other files."""
-    if path.suffix.lower() not in (".gltf", ".glb"):
-        return []
-    uris = (buffer.get("uri") for buffer in Document(path).json.get("buffers", []))
-    return [uri for uri in uris if isinstance(uri, str) and not is_embedded(uri)]
 
 
 def _was_at_rest(status: os.stat_result, since: int) -> bool:

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import declared_frame
 from qae_studio.geometry.raster import cell_faces, view_from
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.zbuffer import ZBuffer
@@ -95,7 +95,7 @@ def render_depth(shape: Shape, rotation: np.ndarray | None = None) -> Rendering:
 
 def depth_map(shape: Shape) -> np.ndarray:
     """Of a shape that stands upright as its own format sees it."""
-    return render_depth(shape, Frame.with_up(shape.declared_up).matrix.T).depth
+    return render_depth(shape, declared_frame(shape).matrix.T).depth
 
 
 def mask_of(depth: np.ndarray) -> np.ndarray:

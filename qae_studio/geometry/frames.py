@@ -18,6 +18,7 @@ AXES = {
     "+Z": (0, 0, 1),
     "-Z": (0, 0, -1),
 }
+_FAR = 5  # diagonals of a shape's box, from the origin to the nearest point of that box
 _USUAL_FRONT = {"+X": "+Z", "-X": "+Z", "+Y": "+Z", "-Y": "+Z", "+Z": "-Y", "-Z": "+Y"}
 
 
@@ -52,20 +53,55 @@ class Frame:
         up, front = AXES[self.up], AXES[self.front]
         return np.column_stack([np.cross(up, front), up, front]).astype(float)
 
+    def as_stored_with(self, up: str) -> "Frame":
+        """For a format whose up is fixed: the frame that an importer turns into this one."""
+        importing = Frame.with_up(self.up).matrix @ Frame.with_up(up).matrix.T
+        front = tuple(importing.T @ AXES[self.front])
+        return Frame(up, next(name for name, axis in AXES.items() if axis == front))
 
-def placement(shape: Shape, rotation: np.ndarray, frame: Frame, origin: Origin) -> np.ndarray:
+
+def declared_frame(shape: Shape) -> Frame:
+    """The way that the shape's file says it stands. What it does not say is the usual."""
+    usual = Frame.with_up(shape.declared_up)
+    return Frame(usual.up, shape.declared_front or usual.front)
+
+
+def is_far(shape: Shape) -> bool:
+    """Whether the origin is a map's or a site's, and so no point to turn the shape about."""
+    low, high = shape.bounds()
+    return bool(np.linalg.norm(np.clip(0, low, high)) > _FAR * np.linalg.norm(high - low))
+
+
+def placement(
+    shape: Shape | None,
+    rotation: np.ndarray,
+    frame: Frame,
+    origin: Origin,
+    *,
+    on_plate: bool = False,
+) -> np.ndarray:
     """The rigid 4×4 matrix from a source to its copy.
 
-    `rotation` takes the source to the studio's frame.
+    `rotation` takes the source to the studio's frame. With no shape, it turns about the origin.
+    Where the origin is kept, a turned shape that is far from it keeps its centre, and one that is
+    `on_plate` keeps its place on the floor.
     """
     matrix = np.eye(4)
     matrix[:3, :3] = frame.matrix @ rotation
-    if origin != "keep":
-        low, high = shape.moved(rotation).bounds()
-        anchor = (low + high) / 2
-        if origin == "floor":
-            anchor[1] = low[1]
-        # What single precision leaves over must not move a copy that is already placed.
-        anchor[np.abs(anchor) < 1e-6 * (high - low).max()] = 0
-        matrix[:3, 3] = -frame.matrix @ anchor
+    if np.abs(matrix - np.eye(4)).max() < 1e-9:
+        matrix = np.eye(4)
+        if origin == "keep":
+            return matrix
+    if shape is None or (origin == "keep" and not (on_plate or is_far(shape))):
+        return matrix + 0.0
+    low, high = shape.moved(rotation).bounds()
+    anchor, goal = (low + high) / 2, np.zeros(3)
+    if origin == "keep":
+        goal = frame.matrix.T @ shape.bounds().mean(axis=0)
+    if origin == "floor" or (origin == "keep" and on_plate):
+        anchor[1], goal[1] = low[1], 0
+    shift = goal - anchor
+    # What single precision leaves over must not move a copy that is already placed.
+    shift[np.abs(shift) < 1e-6 * (high - low).max()] = 0
+    matrix[:3, 3] = frame.matrix @ shift
     return matrix + 0.0  # no negative zeros

@@ -8,7 +8,10 @@ import numpy as np
 
 from qae_studio.files.landmarks_project import Landmarks
 from qae_studio.files.project import ExportChoices, SavedImage, SavedRow
+from qae_studio.files.seal import Seal
 from qae_studio.geometry.pose import Candidate, Pose, Rule
+
+OUTDATED = "The file has changed since this pose was chosen; check that it still fits."
 
 
 def same_rotation(a: np.ndarray | None, b: np.ndarray | None) -> bool:
@@ -58,6 +61,15 @@ class Row(SavedRow):
             message=pose.message,
         )
 
+    def bound_to(self, seal: Seal | None) -> "Row":
+        """For a file with these bytes. The user's pose for others is kept, but is in doubt."""
+        if self.seal is None:
+            return replace(self, seal=seal)
+        row = replace(self, seal=seal, pending=True, candidates=None, example=False)
+        if not self.decided:
+            return replace(row, sure=False)
+        return replace(row, review="outdated", locked=False, sure=False, message=OUTDATED)
+
     def turned_to(self, rotation: np.ndarray) -> "Row":
         return self if self.locked else replace(self, rotation=rotation + 0.0, review="turned")
 
@@ -86,7 +98,13 @@ class Document:
 
     def with_rows(self, rows: Iterable[Row]) -> "Document":
         """Adds these rows, or replaces the ones with the same paths."""
-        return replace(self, rows={**self.rows, **{row.path: row for row in rows}})
+        merged = dict(self.rows)
+        for row in rows:
+            old = merged.get(row.path)
+            if old and any(row.shift) and not same_rotation(old.rotation, row.rotation):
+                row = replace(row, shift=(0.0, 0.0, 0.0))  # it was made for the other pose
+            merged[row.path] = row
+        return replace(self, rows=merged)
 
     def without(self, paths: Iterable[Path]) -> "Document":
         gone = set(paths)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qae_studio.errors import FileError
+from qae_studio.files.conventions import copy_matrix, needs_bounds
 from qae_studio.files.manifest import Entry
 from qae_studio.files.project import ExportChoices
-from qae_studio.geometry.frames import Frame, Origin, placement
+from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.session.document import Row
 from qae_studio.session.jobs import Job, job_cancelled
-from qae_studio.session.loaded import Stamp, file_stamp
+from qae_studio.session.loaded import Loaded
 from qae_studio.session.session import Session, sentence
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Outcome:
     written: int = 0
     failed: int = 0
     blocked: list[Path] = field(default_factory=list)  # sources whose copies would replace a file
+    # By source: the companions that its copy points at, as they lie outside the added folders.
+    outside: dict[Path, tuple[Path, ...]] = field(default_factory=dict)
 
     @property
     def done(self) -> int:
@@ -46,13 +49,27 @@ class _Plan:
     row: Row
     error: str | None = None
     frame: Frame = field(default_factory=Frame)
-    stamp: Stamp = None
+    loaded: Loaded | None = None
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """A shape with no pose stands as its file declares."""
+        assert self.loaded is not None
+        return self.loaded.declared.matrix.T if self.row.rotation is None else self.row.rotation
 
 
 def choose(session: Session, choices: ExportChoices) -> None:
     if choices != session.document.export:
         document = replace(session.document, export=choices)
         session.commit("Export settings", document, is_work=bool(session.project_path))
+
+
+def gather(session: Session, outside: dict[Path, tuple[Path, ...]]) -> None:
+    """Lets these very files be copied with these shapes, and nothing else from their folders."""
+    rows = (row for path, row in session.document.rows.items() if path in outside)
+    allowed = (replace(row, gather=(*row.gather, *outside[row.path])) for row in rows)
+    document = session.document.with_rows(allowed)
+    session.commit("Bring files along", document, is_work=bool(session.project_path))
 
 
 def can_export(session: Session) -> bool:
@@ -69,24 +86,30 @@ def start_export(
     overwrite: bool,
     on_progress: Callable[[Outcome], object],
     on_done: Callable[[Outcome], object],
+    only: Collection[Path] | None = None,
 ) -> Job:
+    """Every shape, or `only` these."""
     document = session.document
     plans = [
         _Plan(row, error=session.errors[path])
         if path in session.errors
-        else _Plan(row, frame=session.frame(path), stamp=session.shapes[path].stamp)
+        else _Plan(row, frame=session.frame(path), loaded=session.shapes[path])
         for path, row in document.rows.items()
+        if only is None or path in only
     ]
     outcome = Outcome(len(plans))
-    session.export_notes = {}
+    kept = () if only is None else session.export_notes.keys() - set(only)
+    session.export_notes = {path: session.export_notes[path] for path in kept}
 
     def record(entry: Entry) -> None:
         plan = plans[outcome.done]
         path, note = plan.row.path, " ".join(map(sentence, entry.notes))
         if entry.status != "failed":
             outcome.written += 1
+            if entry.outside:
+                outcome.outside[path] = entry.outside
         else:
-            note = "" if plan.error else f"{NOT_EXPORTED}: {entry.error}."
+            note = "" if plan.error else f"{NOT_EXPORTED}: {failure(entry)}."
             if entry.blocked:
                 outcome.blocked.append(path)
             else:
@@ -100,6 +123,13 @@ def start_export(
     return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(outcome))
 
 
+def failure(entry: Entry) -> str | None:
+    """Why a row failed, with the window's remedy for a source that was saved again."""
+    from qae_studio.tasks.export import exporter
+
+    return CHANGED if entry.error == exporter.CHANGED else entry.error
+
+
 def _export(plans: list[_Plan], choices: ExportChoices, overwrite: bool) -> Iterator[Entry]:
     from qae_studio.tasks.export import export
     from qae_studio.tasks.workers import run_in_workers
@@ -107,10 +137,10 @@ def _export(plans: list[_Plan], choices: ExportChoices, overwrite: bool) -> Iter
     assert choices.folder is not None
 
     def measuring(plan: _Plan) -> Callable[[], np.ndarray] | None:
-        row = plan.row
-        if plan.error or row.rotation is None or choices.origin == "keep":
+        path, loaded = plan.row.path, plan.loaded
+        if not (loaded and needs_bounds(path.suffix, choices.origin, loaded.is_far)):
             return None
-        return partial(_placement_of, row.path, row.rotation, plan.frame, choices.origin)
+        return partial(_placement_of, path, plan.rotation, plan.frame, choices.origin)
 
     jobs = ((plan, plan.row.path, measuring(plan)) for plan in plans)
     with closing(run_in_workers(jobs, job_cancelled)) as measured:
@@ -127,7 +157,7 @@ def _placement_of(path: Path, rotation: np.ndarray, frame: Frame, origin: Origin
     """Runs in a worker: an exact origin needs the whole mesh, which the session does not keep."""
     from qae_studio.files.meshes import read_shape
 
-    return placement(read_shape(path), rotation, frame, origin)
+    return copy_matrix(path.suffix, read_shape(path), rotation, frame, origin)
 
 
 def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportChoices) -> ExportItem:
@@ -135,17 +165,16 @@ def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportCho
 
     row = plan.row
     item = ExportItem(source=row.path, relative=row.relative)
-    if plan.error or file_stamp(row.path) != plan.stamp:
-        return replace(item, error=plan.error or CHANGED)
+    if plan.loaded is None:
+        return replace(item, error=plan.error)
     if isinstance(matrix, FileError):
         return replace(item, error=matrix.cause)
     if matrix is None:
-        matrix = np.eye(4)
-        if row.rotation is not None:
-            matrix[:3, :3] = plan.frame.matrix @ row.rotation
-            matrix[:3, 3] = row.shift if choices.preset == "manifest" else 0
+        matrix = copy_matrix(row.path.suffix, None, plan.rotation, plan.frame, choices.origin)
+    if choices.preset == "manifest" and choices.origin == "keep" and any(row.shift):
+        matrix[:3, 3] = row.shift
     settled = row.sure or row.checked
-    item = replace(
+    return replace(
         item,
         matrix=matrix,
         status="aligned" if settled else "unsure",
@@ -153,7 +182,9 @@ def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportCho
         confidence=row.confidence,
         message="" if settled else row.message,
         corrected=row.decided,
+        up=plan.frame.up,
+        front=plan.frame.front,
+        origin=choices.origin,
+        seal=plan.loaded.stamp,
+        gather=row.gather,
     )
-    if row.rotation is None:
-        return item
-    return replace(item, up=plan.frame.up, front=plan.frame.front, origin=choices.origin)

@@ -11,7 +11,7 @@ from qae_studio.files.manifest import Entry
 from qae_studio.files.project import SavedImage
 from qae_studio.geometry.planar import turn_matrix
 from qae_studio.session.depth_maps import Study
-from qae_studio.session.exporting import CHANGED, NOT_EXPORTED, Outcome
+from qae_studio.session.exporting import CHANGED, NOT_EXPORTED, Outcome, failure
 from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.loaded import file_stamp
 from qae_studio.session.session import Session, sentence
@@ -48,7 +48,7 @@ def start_export(
         else:
             outcome.written += 1
         if entry.status == "failed" and isinstance(study, Study):
-            depth.export_notes[image.path] = f"{NOT_EXPORTED}: {entry.error}."
+            depth.export_notes[image.path] = f"{NOT_EXPORTED}: {failure(entry)}."
         elif entry.notes:
             depth.export_notes[image.path] = " ".join(map(sentence, entry.notes))
         session.notify(f"Exporting… {outcome.done:,} of {outcome.total:,}")
@@ -65,17 +65,19 @@ def start_export(
 
 
 def _export(plans: list[_Plan], folder: Path, overwrite: bool) -> Iterator[Entry]:
+    from qae_studio.files.seal import Seal
     from qae_studio.tasks.discover import Source
     from qae_studio.tasks.export import ExportItem, export
 
     def item(image: SavedImage, study: Study | str) -> ExportItem:
+        seal = Seal.over(image.path, ())  # first, so that the stamp vouches for it
         if isinstance(study, str) or file_stamp(image.path) != study.stamp:
             error = study if isinstance(study, str) else CHANGED
             return ExportItem(image.path, image.relative, error=error)
         pose = study.pose
         if image.degrees is not None:
             pose = replace(pose, rotation=turn_matrix(image.degrees), status="aligned", message="")
-        made = ExportItem.of_image(Source(image.path, image.relative), pose)
+        made = ExportItem.of_image(Source(image.path, image.relative), pose, seal)
         return replace(made, corrected=image.degrees is not None)
 
     items = [item(*plan) for plan in plans]

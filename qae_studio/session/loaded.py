@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from qae_studio.errors import FileError
+from qae_studio.files.seal import Seal
+from qae_studio.geometry.frames import Frame, declared_frame, is_far
 from qae_studio.geometry.shape import Shape
 from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.preview import drawable, lighten, surface_points
 
-Stamp = tuple[int, int] | None
+Stamp = tuple[int, int] | Seal | None  # which version of a file
 
 _DIRECTIONS = np.array(list(product((-2, -1, 0, 1, 2), repeat=3)), np.float32)
 _SCATTER = 1500
@@ -39,10 +41,12 @@ class Loaded:
     outline: np.ndarray  # (N, 3): the preview's outermost points, which bound it in any pose
     scatter: np.ndarray  # (_SCATTER, 3): points all over it, in no order
     is_lightened: bool  # the file has more to show than the preview
-    declared_up: str | None
+    declared: Frame
+    is_far: bool  # from its origin
     triangles: int
     points: int
-    stamp: Stamp = None
+    stamp: Seal | None = None
+    earlier: Seal | None = None  # the seal that its row came with, if that is of the same bytes
 
     @cached_property
     def stage_scale(self) -> float:
@@ -62,8 +66,20 @@ class Loaded:
         return self.outline @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def load(path: Path, earlier: Seal | None) -> tuple[Loaded, Shape]:
+    """Runs in a reader process: `prepare`, with the seals."""
+    from qae_studio.files.meshes import read_shape
+    from qae_studio.files.meshes.buffers import seal_of
+
+    seal = seal_of(path)
+    if earlier and earlier != seal and not earlier.holds(path):
+        earlier = None
+    loaded, sample = prepare(read_shape(path, appearance=True))
+    return replace(loaded, stamp=seal, earlier=earlier), sample
+
+
 def prepare(shape: Shape) -> tuple[Loaded, Shape]:
-    """Runs in a reader process. Gives what is kept, and the points that a model poses."""
+    """Gives what is kept, and the points that a model poses."""
     from qae_studio.geometry.voxels import simplify
 
     whole = drawable(shape)
@@ -74,7 +90,8 @@ def prepare(shape: Shape) -> tuple[Loaded, Shape]:
         preview.vertices[outermost].astype(float),
         surface_points(preview, _SCATTER),
         is_lightened=_detail(preview) < 0.9 * _detail(whole) or any(p.texture for p in whole.parts),
-        declared_up=shape.declared_up,
+        declared=declared_frame(shape),
+        is_far=is_far(shape),
         triangles=len(shape.faces),
         points=len(shape.vertices),
     )

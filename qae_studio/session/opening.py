@@ -24,7 +24,7 @@ from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.geometry.planar import turn_of
 from qae_studio.session.document import Document, Row
 from qae_studio.session.session import MISSING, MOST_SHAPES, TOO_MANY, Session
-from qae_studio.tasks.discover import file_place, find_sources
+from qae_studio.tasks.discover import file_place, find_sources, real_path
 
 
 def is_document(path: Path) -> bool:
@@ -82,7 +82,12 @@ def locate_missing(session: Session, folder: Path) -> None:
         rows, missing = session.document.rows, missing_rows(session)
         moved = _matches([row.path for row in missing], (p for p in found if p not in rows))
         if moved:
-            relinked = (replace(row, path=moved.get(path, path)) for path, row in rows.items())
+            relinked = (
+                replace(row, path=moved[path], gather=(real_path(folder),))
+                if path in moved
+                else row
+                for path, row in rows.items()
+            )
             landmarks = session.document.landmarks.relinked(lambda path: moved.get(path, path))
             document = replace(session.document, rows={}, landmarks=landmarks)
             session.commit("Locate meshes", document.with_rows(relinked))
@@ -116,7 +121,7 @@ def _shared_ending(a: Path, b: Path) -> int:
 
 def _from_manifest(path: Path, model_path: Path | None) -> Document:
     entries = read_manifest(path)
-    origins = {entry.origin or "keep" for entry in entries if _is_posed(entry)}
+    origins = {entry.origin or "keep" for entry in entries if entry.origin or _is_posed(entry)}
     origin: Origin = origins.pop() if len(origins) == 1 else "keep"
     export = ExportChoices("manifest", None, origin, path.parent)
     # A source can have a failed row beside a good one, and the good one counts.
@@ -144,7 +149,7 @@ def _is_posed(entry: Entry) -> bool:
 
 def _row(entry: Entry, origin: Origin) -> Row:
     source = file_place(entry.source_path)
-    row = Row(source, Path(entry.output or source.name))
+    row = Row(source, Path(entry.output or source.name), gather=entry.gather)
     if entry.matrix is None:
         return row  # tried again: it shows its own error if it still has one
     row = replace(
@@ -154,15 +159,16 @@ def _row(entry: Entry, origin: Origin) -> Row:
         sure=entry.status == "aligned",
         message=entry.message,
         pending=False,
+        seal=entry.receipt.seal if entry.receipt else None,
     )
-    if not _is_posed(entry):
+    if not (entry.up or _is_posed(entry)):
         return row
     matrix, frame = np.array(entry.matrix), Frame.with_up(entry.up)
     if entry.front and entry.front[1] != frame.up[1]:
         frame = Frame(frame.up, entry.front)
     return replace(
         row,
-        rotation=frame.matrix.T @ matrix[:3, :3] + 0.0,
+        rotation=None if not _is_posed(entry) else frame.matrix.T @ matrix[:3, :3] + 0.0,
         review="turned" if entry.corrected else "open",
         frame=frame,
         shift=tuple(matrix[:3, 3].tolist()) if origin == "keep" else row.shift,

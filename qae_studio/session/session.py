@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.files.images import is_image
 from qae_studio.files.project import SavedImage
+from qae_studio.files.seal import Seal
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import Pose, Rule
@@ -23,9 +23,10 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.session.depth_maps import DepthMaps
 from qae_studio.session.document import Document, Row, same_rotation
 from qae_studio.session.events import Event
+from qae_studio.session.finding import Found, find, is_missing
 from qae_studio.session.history import History
 from qae_studio.session.jobs import Jobs, Post, job_cancelled
-from qae_studio.session.loaded import Loaded, Samples, Stamp, file_stamp, prepare
+from qae_studio.session.loaded import Loaded, Samples, load
 from qae_studio.session.presets import chosen_frame
 
 if TYPE_CHECKING:
@@ -100,12 +101,12 @@ class Session:
 
     def frame(self, path: Path) -> Frame:
         """The frame of this shape's copy."""
-        chosen = chosen_frame(self.document.rows[path], self.document.export)
-        return chosen or Frame.with_up(self.shapes[path].declared_up)
+        declared = self.shapes[path].declared
+        return chosen_frame(self.document.rows[path], self.document.export, declared)
 
     def as_it_was(self, path: Path) -> np.ndarray:
-        """The pose in which the shape's copy would equal its source."""
-        return self.frame(path).matrix.T
+        """The pose in which the shape stands as its file declares."""
+        return self.shapes[path].declared.matrix.T
 
     def rotation(self, path: Path) -> np.ndarray:
         """The pose on screen and in the copy: from the source to the studio's frame."""
@@ -159,7 +160,8 @@ class Session:
 
     def add_paths(self, paths: Iterable[Path]) -> None:
         """Meshes or, if there is no mesh among them, PNG images."""
-        self.jobs.submit("find", partial(_find, list(paths)), on_done=self._add_sources)
+        seals = {path: loaded.stamp for path, loaded in self.shapes.items()}
+        self.jobs.submit("find", partial(find, list(paths), seals), on_done=self._add_sources)
 
     def use_model(self, path: Path | None) -> None:
         """The document changes only once the file has proved to be a model."""
@@ -217,7 +219,7 @@ class Session:
     def catch_up(self) -> None:
         """Starts whatever the document still needs: files to read, the model, poses and codes."""
         known = self.shapes.keys() | self.errors.keys() | self._reading
-        if unread := [path for path in self.document.rows if path not in known]:
+        if unread := {p: row.seal for p, row in self.document.rows.items() if p not in known}:
             self._reading.update(unread)
             self.jobs.submit("load", partial(self._read, unread), on_item=self._store_shape)
         if self.jobs.busy("pose"):
@@ -227,7 +229,22 @@ class Session:
         elif self.model and (row := self._next_to_study()):
             self._study(self.model, row)
 
+    def _bind(self, paths: Iterable[Path]) -> bool:
+        """Ties the rows to the bytes that were read. Returns whether one had a pose for others."""
+        rows, bound, outdated = self.document.rows, [], False
+        for path in paths:
+            row, loaded = rows.get(path), self.shapes.get(path)
+            if row and loaded and row.seal != loaded.stamp:
+                if row.seal == loaded.earlier:
+                    row = replace(row, seal=None)
+                outdated |= row.seal is not None
+                bound.append(row.bound_to(loaded.stamp))
+        if bound:
+            self.history.present = self.document.with_rows(bound)
+        return outdated
+
     def _document_replaced(self) -> None:
+        self._bind(self.shapes)
         rows = self.document.rows
         if self._model_opened != (self.document.model_path,) and self.model:
             self._model_opened = self.model = None
@@ -250,25 +267,24 @@ class Session:
         if selection_is_gone:
             self.selection_changed.emit()
 
-    def _add_sources(self, found: list[tuple[Row, Stamp]]) -> None:
+    def _add_sources(self, found: Found) -> None:
         """A file that is added again is read again, if it had failed or has changed."""
-        if images := [SavedImage(row.path, row.relative) for row, _ in found if is_image(row.path)]:
+        if found.remarks:
+            self.notify(" ".join(found.remarks), "info" if found.is_whole else "error")
+        if images := [SavedImage(r.path, r.relative) for r in found.rows if is_image(r.path)]:
             if len(self.document.with_images(images).images) > MOST_SHAPES:
                 self.notify(TOO_MANY, "error")
             else:
                 self.depth.add(images)
             return
         self.depth.show(self.depth.shown and not self.document.images)
-        rows, new = self.document.rows, []
-        for row, stamp in found:
+        rows = self.document.rows
+        new = [row for row in found.rows if row.path not in rows]
+        for row in found.rows:
             self.errors.pop(row.path, None)
-            changed = row.path in self.shapes and self.shapes[row.path].stamp != stamp
-            if changed:
-                del self.shapes[row.path]
-            if row.path not in rows:
-                new.append(row)
-            elif changed:
-                new.append(replace(rows[row.path], pending=True, candidates=None))
+            if row.path in found.changed:
+                self.shapes.pop(row.path, None)
+                self.export_notes.pop(row.path, None)
         if len(rows.keys() | {row.path for row in new}) > MOST_SHAPES:
             self.notify(TOO_MANY, "error")
             new = []
@@ -278,18 +294,17 @@ class Session:
             self._document_replaced()
         self.shapes_changed.emit()
 
-    def _read(self, paths: list[Path]) -> Iterator[tuple[Path, Loaded | str]]:
-        from qae_studio.tasks.reading import read_shapes
+    def _read(self, seals: dict[Path, Seal | None]) -> Iterator[tuple[Path, Loaded | str]]:
+        from qae_studio.tasks.workers import run_in_workers
 
-        stamps = {path: file_stamp(path) for path in paths}
-        reader = read_shapes(paths, appearance=True, then=prepare, cancelled=job_cancelled)
-        with closing(reader):
+        jobs = ((path, path, partial(load, path, seal)) for path, seal in seals.items())
+        with closing(run_in_workers(jobs, job_cancelled)) as reader:
             for path, result in reader:
                 if isinstance(result, FileError):
-                    yield path, sentence(result.cause) if os.path.lexists(path) else MISSING
-                else:
+                    yield path, MISSING if is_missing(path) else sentence(result.cause)
+                elif result:
                     self.samples.offer(path, result[1])
-                    yield path, replace(result[0], stamp=stamps[path])
+                    yield path, result[0]
 
     def _store_shape(self, item: tuple[Path, Loaded | str]) -> None:
         path, result = item
@@ -300,6 +315,8 @@ class Session:
             self.encodings.pop(path, None)
         else:
             self.shapes[path] = result
+            if self._bind([path]):
+                self.document_changed.emit()
         if not self.jobs.busy("pose"):
             self.catch_up()
         self.shapes_changed.emit()
@@ -340,6 +357,7 @@ class Session:
 
     def _study(self, model: Model, row: Row) -> None:
         path, rule, frame = row.path, self.document.rule, self.frame(row.path)
+        as_it_was = self.as_it_was(path)
         ranks = row.pending or (row.candidates is None and path == self.selected)
 
         def work() -> tuple[Row, Encoding]:
@@ -347,7 +365,7 @@ class Session:
 
             sample = self.samples.get(path, model.resolution)
             posed = row.posed(pose_row(model, sample, row, rule, frame)) if ranks else row
-            rotation = frame.matrix.T if posed.rotation is None else posed.rotation
+            rotation = as_it_was if posed.rotation is None else posed.rotation
             grid = posed_grid(model, sample, rotation)
             return posed, Encoding(rotation, grid, model.encode(grid[None])[0])
 
@@ -386,19 +404,6 @@ def _fallback_note() -> str | None:
     from qae_studio.learning.device import fallback_note
 
     return fallback_note()
-
-
-def _find(paths: list[Path]) -> list[tuple[Row, Stamp]]:
-    """Only images, or none: among meshes, an image is a texture."""
-    from qae_studio.tasks.discover import are_images, file_place, require_meshes_or_images
-
-    sources = require_meshes_or_images(paths)
-    images = are_images(source.path for source in sources)
-    return [
-        (Row(file_place(source.path), source.relative), file_stamp(source.path))
-        for source in sources
-        if is_image(source.path) == images
-    ]
 
 
 def sentence(cause: str) -> str:

@@ -10,7 +10,7 @@ from qae_studio.files.images import encode_png
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import depth_map
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import declared_frame
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth
 from qae_studio.geometry.raster import THREE_QUARTER, render_picture
@@ -43,5 +43,5 @@ def write_practice_set(folder: Path, flat: bool = False) -> Generator[Path, None
 
 def picture_as_it_stands(shape: Shape, size: int) -> np.ndarray:
     """With the file's own up axis upward. Made in a reader process."""
-    to_studio = Frame.with_up(shape.declared_up).matrix.T
+    to_studio = declared_frame(shape).matrix.T
     return render_picture(shape, size=size, view=THREE_QUARTER @ to_studio)

@@ -7,19 +7,26 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from qae_studio.errors import FileError, UsageError
+from qae_studio.files.conventions import copy_frame, copy_matrix, needs_bounds
 from qae_studio.files.images import Picture, read_picture
-from qae_studio.files.manifest import Entry, short_digest
+from qae_studio.files.manifest import Entry
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.frames import Frame, Origin, placement
+from qae_studio.files.meshes.buffers import seal_of
+from qae_studio.files.seal import Seal, short_digest
+from qae_studio.geometry.frames import Frame, Origin, declared_frame, is_far
 from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
 from qae_studio.learning.team import ALONE, Team
-from qae_studio.tasks.contact_sheet import is_sheet
-from qae_studio.tasks.discover import Source, file_place, real_path, require_meshes_or_images
+from qae_studio.tasks.discover import (
+    Source,
+    file_place,
+    gather_folders,
+    real_path,
+    require_meshes_or_images,
+)
+from qae_studio.tasks.earlier_copies import without_copies
 from qae_studio.tasks.export import ExportItem, export
 from qae_studio.tasks.export.drafts import drafted
 from qae_studio.tasks.export.ledger import Ledger
@@ -29,41 +36,43 @@ from qae_studio.tasks.workers import run_in_workers
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
+# Raise it when the same options come to give other copies, so that older ones are not kept as done.
+_RULES = 2
+
 
 @dataclass(frozen=True)
 class AlignOptions:
     category: str | None = None
     up: str | None = None  # None: what each file declares
-    front: str | None = None  # None: the usual one for that up
+    front: str | None = None  # None: the usual one for `up`, else what each file declares
     origin: Origin = "keep"
     rule: Rule = "scores"
 
     def __post_init__(self) -> None:
-        if self.up:
-            self.frame(None)  # refuses two axes that are the same
-
-    def frame(self, declared_up: str | None) -> Frame:
-        usual = Frame.with_up(self.up or declared_up)
-        return Frame(usual.up, self.front or usual.front)
+        if self.up and self.front:
+            Frame(self.up, self.front)  # refuses two axes that are the same
 
 
-def find_batch(paths: Sequence[Path], out: Path, *, dry_run: bool = False) -> list[Source]:
-    """The sources under `paths`, less our own copies where `out` lies inside one of them."""
-    sources = require_meshes_or_images(paths)
-    root = real_path(out)
-    copies = {
-        file_place(out / row.output) for row in Ledger(out).rows if row.output and not row.planned
-    }
+def find_batch(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    dry_run: bool = False,
+    gather: Sequence[Path] = (),
+    on_copies: Callable[[Path, int], object] = lambda folder, count: None,
+) -> list[Source]:
+    """The sources under `paths`, less the copies that earlier runs left among them.
 
-    def is_copy(source: Source) -> bool:
-        if real_path(source.path.parent) == root and is_sheet(source.path):
-            return True
-        named = source.path.parents[len(source.relative.parts) - 1]
-        return file_place(source.path) in copies and not real_path(named).is_relative_to(root)
-
-    sources = [source for source in sources if not is_copy(source)]
+    `on_copies` hears of those that are not in `out`. Companions may also come from `gather`.
+    """
+    more = gather_folders(gather)
+    sources, copies = without_copies(require_meshes_or_images(paths), paths, out)
+    sources = [replace(source, gather=source.gather + more) for source in sources]
+    for folder, count in copies.items():
+        if real_path(folder) != real_path(out):
+            on_copies(folder, count)
     if not sources:
-        raise UsageError(f"no shapes found but the copies in {out}")
+        raise UsageError(f"no shapes found but the copies in {next(iter(copies), out)}")
     if not dry_run and all(file_place(out / s.relative) == file_place(s.path) for s in sources):
         raise UsageError(f"the copies would replace their sources in {out}; choose another folder")
     return sources
@@ -90,10 +99,12 @@ def align(
     if model.representation == "depth" and (
         options.up or options.front or options.origin != "keep"
     ):
-        raise UsageError("--up, --front and --origin are for meshes; an image only turns in place")
+        raise UsageError(
+            "--preset, --up, --front and --origin are for meshes; an image only turns in place"
+        )
     if options.category is not None:
         options = replace(options, category=known_category(model, options.category))
-    settings = short_digest([model.fingerprint, vars(options)])
+    settings = f"{short_digest([model.fingerprint, vars(options)])}-{_RULES}"
 
     def batch() -> Generator[ExportItem, None, None]:
         # The leader gets here once it holds `out`, and changes nothing there until it has heard
@@ -117,15 +128,13 @@ def _items(
 ) -> Generator[ExportItem, None, None]:
     read_file: Callable[[Path], Any] = read_picture
     if model.representation == "voxels":
-        read_file = partial(
-            _read, resolution=model.resolution, with_bounds=options.origin != "keep"
-        )
+        read_file = partial(_read, resolution=model.resolution, origin=options.origin)
 
     def jobs() -> Iterator[tuple[tuple[Source, Entry | None], Path, partial | None]]:
         for source in sources:
             row = ledger.row_for(source.path, source.relative.as_posix())
-            read = partial(read_file, source.path)
-            if not (row and row.receipt and row.receipt.settings == settings):
+            read = partial(_sealed, read_file, source.path)
+            if not (row and _made_with(row, settings)):
                 yield (source, None), source.path, read
             elif ledger.digests.source_changed(row):
                 yield (source, row if row.corrected else None), source.path, read
@@ -136,60 +145,76 @@ def _items(
         for (source, row), result in results:
             if isinstance(result, FileError):
                 yield ExportItem(source.path, source.relative, error=result.cause)
-            elif row:
-                yield ExportItem.repeating(row, source.relative, source_changed=result is not None)
-            elif isinstance(result, Picture):
-                yield _turn(model, source, result, options, settings)
-            elif result:
-                survey, outline = result
-                yield _pose(model, source, survey, outline, options, settings)
+                continue
+            if row:
+                item = ExportItem.repeating(row, source.relative, source_changed=result is not None)
+            else:
+                assert result is not None
+                seal, read = result
+                if isinstance(read, Picture):
+                    item = _turn(model, source, read, seal, options)
+                else:
+                    item = _pose(model, source, read[0], read[1], seal, options)
+            yield replace(item, settings=settings, gather=source.gather)
 
 
-def _read(path: Path, resolution: int, with_bounds: bool) -> tuple[Survey, Shape]:
-    """What posing needs, and a stand-in whose bounds are the shape's under any rotation."""
+def _made_with(row: Entry, settings: str) -> bool:
+    """A pose that the user chose outlives a change of our rules."""
+    before = row.receipt.settings if row.receipt else ""
+    return before == settings or (row.corrected and before.split("-")[0] == settings.split("-")[0])
+
+
+def _sealed(read: Callable[[Path], Any], path: Path) -> tuple[Seal, Any]:
+    return seal_of(path), read(path)
+
+
+def _read(path: Path, resolution: int, origin: Origin) -> tuple[Survey, Shape | None]:
+    """What posing needs and, if placing needs one, a stand-in with the shape's bounds."""
     shape = read_shape(path)
     survey = Survey(shape, resolution)
     survey.work_ahead()
-    if with_bounds:
+    if needs_bounds(path.suffix, origin, is_far(shape)):
         return survey, Shape(shape.used_vertices(), cell_size=shape.cell_size)
-    return survey, survey.cloud
+    return survey, None
 
 
 def _turn(
-    model: "Model", source: Source, picture: Picture, options: AlignOptions, settings: str
+    model: "Model", source: Source, picture: Picture, seal: Seal, options: AlignOptions
 ) -> ExportItem:
     from qae_studio.tasks.turning import find_turn
 
     pose = find_turn(model, picture.depth, category=options.category, rule=options.rule)
-    return replace(ExportItem.of_image(source, pose), settings=settings)
+    return ExportItem.of_image(source, pose, seal)
 
 
 def _pose(
     model: "Model",
     source: Source,
     survey: Survey,
-    outline: Shape,
+    outline: Shape | None,
+    seal: Seal,
     options: AlignOptions,
-    settings: str,
 ) -> ExportItem:
     from qae_studio.tasks.posing import find_pose  # workers import this module, and need no torch
 
+    suffix, declared = source.path.suffix, declared_frame(survey.cloud)
     try:
-        frame = options.frame(survey.cloud.declared_up)
+        frame = copy_frame(suffix, declared, options.up, options.front)
     except UsageError as error:
         return ExportItem(source.path, source.relative, error=f"{error}; give --up as well")
     pose = find_pose(model, survey, category=options.category, rule=options.rule, frame=frame)
-    known = pose.category is not None
+    # An unknown shape is taken to stand as its file declares, so one output has one convention.
+    rotation = declared.matrix.T if pose.category is None else pose.rotation
     return ExportItem(
         source.path,
         source.relative,
-        matrix=placement(outline, pose.rotation, frame, options.origin) if known else np.eye(4),
-        up=frame.up if known else None,
-        front=frame.front if known else None,
-        origin=options.origin if known else None,
+        matrix=copy_matrix(suffix, outline, rotation, frame, options.origin),
+        up=frame.up,
+        front=frame.front,
+        origin=options.origin,
         status=pose.status,
         category=pose.category,
         confidence=pose.confidence,
         message=pose.message,
-        settings=settings,
+        seal=seal,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from qae_studio.errors import FileError, UsageError
 from qae_studio.files.images import is_image, read_picture
 from qae_studio.files.manifest import MANIFEST_NAME, Entry, read_manifest
 from qae_studio.files.meshes import read_shape
+from qae_studio.tasks.discover import gather_folders, real_path
 from qae_studio.tasks.export import ExportItem, export
 from qae_studio.tasks.export.digests import Digests
 from qae_studio.tasks.export.drafts import drafted
@@ -31,14 +33,15 @@ def rows_to_apply(manifest: Path) -> list[Entry]:
 
 
 def apply_rows(
-    rows: Sequence[Entry], out: Path, *, overwrite: bool = False
+    rows: Sequence[Entry], out: Path, *, overwrite: bool = False, gather: Sequence[Path] = ()
 ) -> Generator[Entry, None, None]:
-    sources = [row.source_path for row in rows]
-    with closing(_items(rows)) as items, closing(drafted(items, out, overwrite)) as ready:
+    """Companions are copied from the folders that each row names, and from `gather`."""
+    sources, more = [row.source_path for row in rows], gather_folders(gather)
+    with closing(_items(rows, more)) as items, closing(drafted(items, out, overwrite)) as ready:
         yield from export(ready, out, overwrite=overwrite, sources=sources)
 
 
-def _items(rows: Sequence[Entry]) -> Generator[ExportItem, None, None]:
+def _items(rows: Sequence[Entry], gather: tuple[Path, ...]) -> Generator[ExportItem, None, None]:
     digests = Digests()
 
     def job(row: Entry) -> tuple[Entry, Path, partial | None]:
@@ -51,7 +54,9 @@ def _items(rows: Sequence[Entry]) -> Generator[ExportItem, None, None]:
             if isinstance(problem, FileError):
                 yield ExportItem(row.source_path, relative, error=problem.cause, row=row)
             else:
-                yield ExportItem.repeating(row, relative, digests.source_changed(row))
+                item = ExportItem.repeating(row, relative, digests.source_changed(row))
+                own = item.gather or (real_path(row.source_path.parent),)
+                yield replace(item, gather=(*own, *gather))
 
 
 def _check(path: Path) -> None:

@@ -20,8 +20,9 @@ from qae_studio.files.atomic import atomic_writer
 from qae_studio.files.images import is_image, read_picture
 from qae_studio.files.manifest import Entry
 from qae_studio.files.meshes import read_shape
+from qae_studio.files.meshes.references import drawing_only_from
 from qae_studio.geometry.depth_picture import depth_picture
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.planar import turn_depth, turn_of
 from qae_studio.geometry.raster import THREE_QUARTER, render_picture
 from qae_studio.tasks.printable import printable
@@ -65,8 +66,9 @@ def _pictures(row: Entry) -> Pictures:
         depth = read_picture(row.source_path).depth
         turned = turn_depth(depth, turn_of(np.array(row.matrix)))
         return depth_picture(depth, PICTURE), depth_picture(turned, PICTURE)
-    shape = read_shape(row.source_path, appearance=True)
-    before = after = Frame.with_up(shape.declared_up)
+    with drawing_only_from(row.gather):  # the sheet goes wherever the copies go
+        shape = read_shape(row.source_path, appearance=True)
+    before = after = declared_frame(shape)
     if row.up:
         after = Frame(row.up, row.front) if row.front else Frame.with_up(row.up)
     turn = after.matrix.T @ np.array(row.matrix)[:3, :3]

@@ -1,22 +1,27 @@
 """Finds the shape files under the paths that a user names."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from qae_studio.errors import UsageError
 from qae_studio.files.images import IMAGE_SUFFIXES, is_image
 from qae_studio.files.meshes import SUFFIXES
+from qae_studio.files.other_formats import why_unread
 
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     relative: Path  # below the folder that was named; just the name of a file that was named
+    # Real folders that its companions may be copied from: the one it was found under comes first.
+    gather: tuple[Path, ...] = field(default=(), compare=False)
 
 
 def real_path(path: Path) -> Path:
@@ -57,15 +62,49 @@ def find_sources(
     visited = {real_path(folder) for folder in exclude}
     real_folder = cache(os.path.realpath)
     sources: dict[str, Source] = {}
-    for path in map(Path, paths):
-        if not os.path.lexists(path):
-            raise UsageError(f"{path}: there is no such file or folder")
+    paths = list(map(Path, paths))
+    folders = {path: real_path(path) for path in paths if _is_folder(path)}
+    for path in paths:
+        _require(path)
         depth = len(path.parts)
-        files = _search(path, visited, suffixes) if _is_folder(path) else [path]
+        files: Iterable[Path] = [path]
+        if path in folders:
+            files = _search(path, visited, lambda file: file.suffix.lower() in suffixes)
+        gather = (folders.get(path) or Path(real_folder(path.parent)), *folders.values())
         for found in sorted(files, key=path_order):
             relative = Path(*found.parts[depth:] or [path.name])
-            sources.setdefault(_place(found, real_folder), Source(found, relative))
+            sources.setdefault(_place(found, real_folder), Source(found, relative, gather))
     return list(sources.values())
+
+
+def unread_files(paths: Iterable[Path]) -> dict[Path, str]:
+    """The 3D files that a search of `paths` passes over, each with the reason."""
+    visited: set[Path] = set()
+    paths = list(map(Path, paths))
+    found = (
+        file
+        for folder in filter(_is_folder, paths)
+        for file in _search(folder, visited, lambda file: bool(why_unread(file.name)))
+    )
+    # One that is named is tried, and fails with its cause. So does a folder that is closed to us.
+    files = sorted(set(found).difference(paths), key=path_order)
+    return {file: why for file in files if (why := why_unread(file.name)) and not _is_folder(file)}
+
+
+def name_unread(files: Collection[Path]) -> str:
+    """One sentence, with the count and the first few names."""
+    names = ", ".join(file.name for file in islice(files, _MOST_NAMED))
+    more = f" and {len(files) - _MOST_NAMED:,} more" * (len(files) > _MOST_NAMED)
+    return f"Skipped {len(files):,} in formats that are not read: {names}{more}."
+
+
+def gather_folders(folders: Iterable[Path]) -> tuple[Path, ...]:
+    """The folders of `--gather`, with their links resolved."""
+    folders = list(folders)
+    for folder in folders:
+        if not _is_folder(folder):
+            raise UsageError(f"--gather {folder}: there is no such folder")
+    return tuple(map(real_path, folders))
 
 
 def require_sources(paths: Iterable[Path], *, exclude: Iterable[Path] = ()) -> list[Source]:
@@ -73,9 +112,11 @@ def require_sources(paths: Iterable[Path], *, exclude: Iterable[Path] = ()) -> l
     paths = list(paths)
     sources = find_sources(paths, exclude=exclude)
     if not sources:
+        unread = unread_files(paths)
         raise UsageError(
             f"no shapes found in {', '.join(map(str, paths))}; "
             f"the files that can be read are {' '.join(sorted(SUFFIXES))}"
+            + (f". {name_unread(unread)}" if unread else "")
         )
     return sources
 
@@ -97,6 +138,15 @@ def are_images(files: Iterable[Path]) -> bool:
     return not any(f.suffix.lower() in SUFFIXES for f in files) and any(map(is_image, files))
 
 
+def _require(path: Path) -> None:
+    try:
+        path.lstat()
+    except PermissionError:
+        pass  # it may well be there, and fails alone with that cause
+    except (OSError, ValueError):
+        raise UsageError(f"{path}: there is no such file or folder") from None
+
+
 def _place(path: Path, real_folder: Callable[[str], str]) -> str:
     """`file_place`, as text."""
     folder, name = os.path.split(path)
@@ -107,7 +157,7 @@ def _is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112  (Path.is_dir raises where access is denied)
 
 
-def _search(root: Path, visited: set[Path], suffixes: frozenset[str]) -> Iterator[Path]:
+def _search(root: Path, visited: set[Path], wanted: Callable[[Path], bool]) -> Iterator[Path]:
     """Linked folders come last, so a folder that is reached both ways keeps its own name."""
     real_root = real_path(root)
     visited.discard(real_root)
@@ -131,5 +181,5 @@ def _search(root: Path, visited: set[Path], suffixes: frozenset[str]) -> Iterato
                 folders.append(path)
             elif entry.is_symlink() and _is_folder(path):
                 links.append(path)
-            elif path.suffix.lower() in suffixes and (entry.is_symlink() or entry.is_file()):
+            elif wanted(path) and (entry.is_symlink() or entry.is_file()):
                 yield path

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import FileError
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, turn_degrees
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth, turn_matrix, turn_of
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.voxels import iou, simplify
@@ -91,7 +91,7 @@ def evaluate(
         if isinstance(cloud, FileError):
             yield cloud
             continue
-        turned = cloud.moved(turn @ Frame.with_up(cloud.declared_up).matrix.T)
+        turned = cloud.moved(turn @ declared_frame(cloud).matrix.T)
         pose = find_pose(model, turned, category=category, rule=rule, frame=Frame())
         plain = model.settings.loss == "plain"  # scored on what it was given, as in the paper
         grid = posed_grid(model, turned, np.eye(3) if plain else pose.rotation)

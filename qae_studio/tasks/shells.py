@@ -4,7 +4,7 @@ from pathlib import Path
 
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.axes import squared_up
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import declared_frame
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells, simplify
@@ -16,7 +16,7 @@ def read_shell(path: Path, resolution: int, square_up: bool) -> bytes:
 
 def training_shell(shape: Shape, resolution: int, square_up: bool) -> bytes:
     # As its own format sees it, which is how an aligned example is known to stand.
-    cloud = simplify(shape, 2 * resolution).moved(Frame.with_up(shape.declared_up).matrix.T)
+    cloud = simplify(shape, 2 * resolution).moved(declared_frame(shape).matrix.T)
     if square_up and not shape.cell_size:
         cloud = squared_up(cloud)
     return pack(shell_cells(cloud, resolution))

@@ -1,6 +1,7 @@
 """The category is given throughout: these tests are about files, not the model's accuracy."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -13,7 +14,6 @@ from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
-from qae_studio.geometry.pose import Pose
 from qae_studio.geometry.shape import Shape
 from qae_studio.tasks import posing
 from tests.cli.batch_runs import run
@@ -101,17 +101,56 @@ def test_up_front_and_origin_place_the_copy():
     assert read_shape(Path("centre/a.stl")).bounds().sum(0) == pytest.approx([0, 0, 0], abs=1e-5)
 
 
-def test_an_unknown_shape_is_copied_exactly_as_it_was(monkeypatch):
-    def unknown(model, shape, frame, **options):
-        return Pose(frame.matrix.T, None, 0.0, "unsure", "Never seen one.")
+@pytest.mark.parametrize("name", ["a.stl", "oak/b.OBJ"])
+def test_a_source_that_is_saved_again_while_it_is_posed_gets_no_copy(monkeypatch, name):
+    path, find_pose = Path("in", name), posing.find_pose
+    before = path.stat()
 
-    monkeypatch.setattr(posing, "find_pose", unknown)
-    result = align("in", "--up", "z", "--origin", "floor")
+    def posed_then_saved(*arguments, **options):
+        monkeypatch.setattr(posing, "find_pose", find_pose)
+        write_chair(name, 7)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return find_pose(*arguments, **options)
+
+    monkeypatch.setattr(posing, "find_pose", posed_then_saved)
+    result = align(path)
+    assert result.code == 1 and "has changed since its pose was found" in result.out
+    assert list(contents(OUT)) == ["alignment.json"]
+    assert align(path).code == align(path, out="fresh").code == 0
+    assert contents(OUT)[path.name] == contents(Path("fresh"))[path.name]
+
+
+def test_an_old_pose_that_was_applied_to_a_changed_source_is_not_kept_as_done(posed):
+    align("in/a.stl", "--dry-run")
+    write_chair("a.stl", 7)
+    assert "has changed" in run("apply", OUT).out
+    assert align("in/a.stl", "--overwrite").code == 0
+    assert len(posed) == 2
+
+
+def test_files_that_cannot_be_read_are_counted_and_named():
+    names = ["scene.blend", "oak/old.3DS", "oak/c.obj.gz"]
+    for name in [*names, "notes.txt", "log.txt.gz"]:
+        Path("in", name).write_bytes(b"x")
+    result = align("in")
     assert result.code == 0
-    assert "unsure  in/a.stl: Never seen one." in result.out
-    assert contents(OUT).items() > contents(Path("in")).items()
-    for row in manifest_rows(OUT):
-        assert (row["category"], row["matrix"]) == (None, np.eye(4).tolist())
+    for text in (result.out, run("info", "in", "--json").err):
+        assert "Skipped 3 files" in text and all(name in text for name in names)
+    Path("in/oak/b.OBJ").unlink()
+    assert "c.obj.gz, old.3DS" in align("in/oak").err
+
+
+def test_a_second_output_inside_the_input_leaves_out_the_first():
+    align("in", out="in/up")
+    result = align("in", out="in/up2")
+    assert "Left out 2 copies" in result.out
+    assert contents(Path("in/up2")).keys() == {"a.stl", "oak/b.OBJ", "alignment.json"}
+    assert len(manifest_rows(Path("in/up2"))) == 2
+    assert "2 shapes" in align("in/up").out
+
+
+def test_a_log_gets_progress_before_the_end():
+    assert "Aligning: 1/2\n" in align("in").err
 
 
 @pytest.mark.parametrize(
@@ -121,6 +160,8 @@ def test_an_unknown_shape_is_copied_exactly_as_it_was(monkeypatch):
         ("empty --out out", "no shapes found"),
         ("in --out in --overwrite", "replace their sources"),
         ("in --out out --up y --front -y", "two different axes"),
+        ("in --out out --preset cad --up y", "leave out --up"),
+        ("in --out out --gather absent", "no such folder"),
         ("in --out out --up sky", "not an axis"),
         ("in --out out --category unicorn", "no category"),
     ],
@@ -154,8 +195,8 @@ def test_a_correction_outlives_every_rerun_with_the_same_options():
     assert list(contents(OUT)) == ["alignment.json"]
     correction = HALF + np.eye(4, k=3)
     edit_manifest(OUT, 0, matrix=correction.tolist())
-    runs = [["--dry-run"], ["--dry-run", "--up", "z", "--overwrite"], [], ["--overwrite"]]
-    for options in [*runs, ["--up", "z"]]:
+    runs = [["--dry-run"], ["--dry-run", "--up", "x", "--overwrite"], [], ["--overwrite"]]
+    for options in [*runs, ["--up", "x"]]:
         align("in", *options)
         (row,) = (row for row in manifest_rows(OUT) if row["source"] == "in/a.stl")
         assert row["matrix"] == correction.tolist()

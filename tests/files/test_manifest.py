@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ def rigid(seed):
 
 def entry(**fields):
     row = Entry(source="in/a.obj", output="a.obj", status="unsure", **fields)
+    row = replace(row, gather=(Path("in").resolve(), Path("maps").resolve()))
     return replace(row, receipt=Receipt("digest", row.decision, companions={"a.mtl": "other"}))
 
 

@@ -1,5 +1,6 @@
 """Mesh files, and steps that many tests of the session take."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,19 @@ def write_shape(path, kind="chair", seed=0, rotation=None):
     shape = generate(kind, seed).moved(np.eye(3) if rotation is None else rotation)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode_mesh(shape, path.suffix))
+    return path
+
+
+def write_gltf(path, rotation=ROTATIONS[0], buffer_only=False):
+    """The first chair, with its geometry in a file beside it."""
+    packed = encode_mesh(generate("chair", 0).moved(rotation), ".glb")
+    end = 20 + int.from_bytes(packed[12:16], "little")
+    content = json.loads(packed[20:end])
+    content["buffers"][0]["uri"] = path.with_suffix(".bin").name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".bin").write_bytes(packed[end + 8 :])
+    if not buffer_only:
+        path.write_text(json.dumps(content))
     return path
 
 

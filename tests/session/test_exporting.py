@@ -4,10 +4,18 @@ import pytest
 from qae_studio.files.manifest import read_manifest
 from qae_studio.files.meshes import read_shape
 from qae_studio.files.project import ExportChoices
+from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
-from qae_studio.session import exporting, review
-from tests.session.shapes import assert_same_geometry, export, make_doubtful, write_chairs
+from qae_studio.session import exporting, opening, review
+from tests.session.shapes import (
+    assert_same_geometry,
+    export,
+    make_doubtful,
+    write_chairs,
+    write_gltf,
+    write_shape,
+)
 
 # Where the studio's X, Y (up) and Z (front) must point in the copy.
 Y_UP = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
@@ -24,8 +32,9 @@ Z_UP = [(1, 0, 0), (0, 0, 1), (0, -1, 0)]
         ("cad", None, ".stl", Z_UP),
         ("unreal", None, ".obj", [(0, 1, 0), (0, 0, 1), (1, 0, 0)]),
         ("blender", None, ".glb", Y_UP),
+        ("custom", Frame("+Z", "-Y"), ".glb", Y_UP),
         ("unreal", None, ".glb", [(0, 0, -1), (0, 1, 0), (1, 0, 0)]),
-        ("custom", Frame("-X", "+Y"), ".glb", [(0, 0, -1), (-1, 0, 0), (0, 1, 0)]),
+        ("custom", Frame("-X", "+Y"), ".ply", [(0, 0, -1), (-1, 0, 0), (0, 1, 0)]),
     ],
 )
 def test_a_copy_stands_in_the_frame_of_its_preset(session, tmp_path, preset, frame, suffix, axes):
@@ -48,13 +57,12 @@ def test_the_origin_goes_where_it_is_asked_to(session, tmp_path, origin):
     assert np.abs(anchor).max() < 1e-4 * (high - low).max()
 
 
-def test_an_unknown_shape_is_copied_as_it_was_until_the_user_turns_it(session, tmp_path):
+def test_an_unknown_shape_is_unsure_until_the_user_turns_it(session, tmp_path):
     left, turned = write_chairs(tmp_path / "in", 2)
     make_doubtful(session.load(left, turned), [left, turned])
     review.turn(session, [turned], 1, 1)
     export(session, ExportChoices("blender", None, "floor", tmp_path / "out"))
-    assert (tmp_path / "out" / left.name).read_bytes() == left.read_bytes()
-    assert np.array_equal(session.frame(left).matrix @ session.rotation(left), np.eye(3))
+    assert np.array_equal(session.rotation(left), np.eye(3))
     entries = read_manifest(tmp_path / "out" / "alignment.json")
     assert [(e.status, e.corrected) for e in entries] == [("unsure", False), ("aligned", True)]
 
@@ -85,6 +93,42 @@ def test_a_file_that_no_longer_matches_the_screen_is_not_exported(session, tmp_p
     outcome = export(session, ExportChoices(folder=tmp_path / "out"))
     assert (outcome.written, outcome.failed) == (1, 1)
     assert "has changed" in session.export_notes[changed]
+
+
+def test_a_changed_buffer_counts_as_a_changed_file_until_that_is_added_again(session, tmp_path):
+    source = write_gltf(tmp_path / "in" / "a.gltf")
+    session.load(source)
+    write_gltf(source, ROTATIONS[9], buffer_only=True)
+    choices = ExportChoices(folder=tmp_path / "out")
+    assert export(session, choices).failed == 1
+    assert export(session.load(source), choices).written == 1
+    assert_same_geometry(tmp_path / "out" / "a.gltf", generate("chair", 0))
+
+
+@pytest.mark.parametrize("document", ["chairs.qaeproj", "first/alignment.json"])
+def test_a_stored_pose_is_not_vouched_for_once_its_file_has_changed(session, tmp_path, document):
+    found, chosen, same = write_chairs(tmp_path / "in")
+    review.turn(session.load(tmp_path / "in"), [chosen, same], 0, 1)
+    rotation = session.rotation(chosen)
+    export(session, ExportChoices(folder=tmp_path / "first"))
+    opening.save_project(session, tmp_path / "chairs.qaeproj")
+    for path in (found, chosen):
+        write_shape(path, "chair", 0, ROTATIONS[9])
+
+    opening.open_document(session, tmp_path / document)
+    export(session.finish(), ExportChoices(folder=tmp_path / "out"))
+    assert_same_geometry(tmp_path / "out" / found.name, generate("chair", 0))
+    assert np.allclose(session.rotation(chosen), rotation)
+    _, doubted, kept = read_manifest(tmp_path / "out" / "alignment.json")
+    assert (doubted.status, kept.status) == ("unsure", "aligned") and "changed" in doubted.message
+
+
+def test_a_drop_names_what_it_cannot_read_and_leaves_out_earlier_copies(session, tmp_path):
+    paths = write_chairs(tmp_path / "in", 2)
+    export(session.load(tmp_path / "in"), ExportChoices(folder=tmp_path / "in" / "up"))
+    (tmp_path / "in" / "scene.blend").touch()
+    assert session.load(tmp_path / "in").document.rows.keys() == paths.keys()
+    assert all(words in session.messages[-1][1] for words in ("scene.blend", "2 copies"))
 
 
 def test_export_waits_for_every_pose(session, tmp_path):

@@ -1,8 +1,11 @@
+import errno
+import os
 import sys
 
 import pytest
 
-from qae_studio.errors import UsageError
+from qae_studio.errors import FileError, UsageError
+from qae_studio.files.meshes import read_shape
 from qae_studio.tasks.discover import find_sources, real_files, require_sources
 
 
@@ -45,6 +48,21 @@ def test_every_way_to_a_file_is_one_real_file(tmp_path):
     ways = "in/a.obj", "alias/a.obj", "link.obj", "in/../in/a.obj", "in/b.obj"
     real = real_files(tmp_path / way for way in ways)
     assert list(real) == [str(tmp_path.resolve() / "in" / name) for name in ("a.obj", "b.obj")]
+
+
+def test_a_folder_that_cannot_be_searched_fails_with_that_cause(tmp_path, monkeypatch):
+    touch(tmp_path, "closed/a.obj")
+    scandir = os.scandir
+
+    def refusing(path):  # permissions would not hold back an administrator
+        if path == tmp_path / "closed":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    (source,) = find_sources([tmp_path])
+    with pytest.raises(FileError, match="closed: the folder cannot be searched: Permission denied"):
+        read_shape(source.path)
 
 
 def test_nothing_there_is_a_wrong_call(tmp_path):

@@ -3,9 +3,10 @@
 Each format's module has `read(path, appearance)` and `plan(path, turn, companions)`.
 """
 
+import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -66,6 +67,7 @@ class Copy:
     model: OutputFile
     companions: tuple[OutputFile, ...]
     notes: tuple[str, ...]  # what the user should know, such as a missing texture
+    outside: tuple[Path, ...] = ()  # real paths of the companions that stay where they are
 
     @property
     def files(self) -> tuple[OutputFile, ...]:
@@ -96,20 +98,25 @@ def plan_copy(
     front: str | None = None,
     target: PurePosixPath | None = None,
     claim: Claim = lambda path, digest: True,
+    gather: Sequence[Path] = (),
+    out: Path | None = None,
 ) -> Copy:
     """Plans the copy of a readable file under a rigid 4×4 matrix. Nothing is written yet.
 
     `up` and `front` are the copy's axes, for the formats that declare them. `target` is the model's
     place below the output folder. `claim(place, digest)` says whether a companion with that SHA-256
     may go to that place; if not, it gets another name, and the references to it follow.
+
+    Companions are copied only from the real folders and files in `gather`, by default the source's
+    folder. The copy points at any other: from the output folder `out`, else by an absolute path.
     """
     target = target or PurePosixPath(source.name)
-    companions = Companions(source, target, claim)
+    companions = Companions(source, target, claim, gather, out)
     with _reading(source):
         write = _format_of(source).plan(source, Turn(_snapped(matrix), up, front), companions)
     files = [*companions.files.values(), OutputFile(target, source, write)]
     *others, model = (replace(file, write=_blaming(file.source, file.write)) for file in files)
-    return Copy(model, tuple(others), tuple(companions.notes))
+    return Copy(model, tuple(others), tuple(companions.notes), tuple(companions.outside))
 
 
 def encode_mesh(shape: Shape, suffix: str) -> bytes:
@@ -131,6 +138,11 @@ def _snapped(matrix: np.ndarray) -> np.ndarray:
 
 def _format_of(path: Path) -> ModuleType:
     status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        try:
+            os.scandir(path).close()
+        except OSError as error:
+            raise Refusal(f"the folder cannot be searched: {error.strerror}") from error
     if not stat.S_ISREG(status.st_mode):
         raise Refusal("not a regular file")
     if path.suffix.lower() not in _FORMATS:

@@ -1,15 +1,17 @@
 """Placing the copies of the materials, images and buffers that go with a model."""
 
+import filecmp
 import hashlib
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from qae_studio.files.manifest import relative_path
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal
 from qae_studio.files.meshes.patching import Writer, verbatim, writing
-from qae_studio.files.meshes.references import ROOTED, UNDECODED, is_image, locate
+from qae_studio.files.meshes.references import ROOTED, UNDECODED, is_image, lies_in, locate, matches
 
 Claim = Callable[[PurePosixPath, str], bool]
 
@@ -40,11 +42,21 @@ def _pointed_at(reference: str, path: Path, base: PurePosixPath) -> PurePosixPat
 class Companions:
     """Collects what goes with one copy, and what its row should say."""
 
-    def __init__(self, source: Path, target: PurePosixPath, claim: Claim) -> None:
+    def __init__(
+        self,
+        source: Path,
+        target: PurePosixPath,
+        claim: Claim,
+        gather: Sequence[Path],
+        out: Path | None,
+    ) -> None:
         self.folder = source.parent
         self.output_folder = target.parent
         self.files: dict[PurePosixPath, OutputFile] = {}
         self.notes: list[str] = []
+        self.outside: list[Path] = []
+        self._gather = frozenset(gather or [source.parent.resolve()])
+        self._out = out
         self._claim = claim
         self._taken = {str(target).casefold()}
         self._digests: dict[Path, str] = {}
@@ -67,10 +79,13 @@ class Companions:
             elif not is_kind(path):
                 self.note(f"{shown} is not {kind}, and was not copied")
             else:
-                return path
+                return self._or_twin_inside(path, reference, *folders, self.folder)
         except OSError as error:
             self.note(f"{shown} cannot be read: {error.strerror}")
         return None
+
+    def may_copy(self, path: Path) -> bool:
+        return lies_in(path, self._gather)
 
     def bring_image(
         self, reference: str, folder: Path | None = None, base: PurePosixPath | None = None
@@ -93,9 +108,12 @@ class Companions:
     ) -> str:
         """Plans a companion's copy, and returns the reference that finds it.
 
-        `base` is the output folder of the file that refers to it; by default the model's.
+        `base` is the output folder of the file that refers to it; by default the model's. A file
+        outside the folders that the user named stays there: anyone's model can name any file.
         """
         base = self.output_folder if base is None else base
+        if not self.may_copy(path):
+            return self._leave(reference, path, base)
         digest = self._digest(path) if content is None else hashlib.sha256(content).hexdigest()
         place = self._free_place(self.landing(reference, path, base), digest)
         write = verbatim(path) if content is None else writing([content])
@@ -103,6 +121,29 @@ class Companions:
         if place == _pointed_at(reference, path, base):
             return reference
         return posixpath.relpath(f"/{place}", f"/{base}")
+
+    def left_outside(self, path: Path) -> None:
+        if (real := path.resolve()) not in self.outside:
+            self.outside.append(real)
+
+    def _leave(self, reference: str, path: Path, base: PurePosixPath) -> str:
+        self.left_outside(path)
+        how = "is a link that leads" if self.may_copy(path.parent) else "lies"
+        self.note(
+            f"{UNDECODED.sub(chr(0xFFFD), reference)} {how} outside the folders that were named, "
+            "so it was not copied; the copy points at it where it is"
+        )
+        if Path(reference).is_absolute() and Path(reference) == path:
+            return reference
+        place = path.parent.resolve() / path.name
+        if self._out is None:
+            return place.as_posix()
+        return relative_path(place, (self._out / base).resolve())
+
+    def _or_twin_inside(self, path: Path, reference: str, *folders: Path) -> Path:
+        """A library that was copied often still names its old place, and has the file itself."""
+        inside = () if self.may_copy(path) else filter(self.may_copy, matches(reference, *folders))
+        return next((each for each in inside if filecmp.cmp(each, path, shallow=False)), path)
 
     def _digest(self, path: Path) -> str:
         if path not in self._digests:

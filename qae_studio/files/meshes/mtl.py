@@ -8,7 +8,7 @@ from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import parse_numbers
 from qae_studio.files.meshes.looks import Look, as_colour
 from qae_studio.files.meshes.patching import edited
-from qae_studio.files.meshes.references import Textures, file_name, locate, name_bytes
+from qae_studio.files.meshes.references import Textures, file_name, is_image, locate, name_bytes
 
 _MAX_BYTES = 1 << 28
 _STATEMENT = re.compile(rb"(?:\xef\xbb\xbf)?(\S+)[ \t]*([^\r\n]*)")
@@ -72,6 +72,13 @@ def bring(reference: str, companions: Companions) -> str:
     if path is None:
         return reference
     data = path.read_bytes()
+    if not companions.may_copy(path):
+        # The copy uses the library where it is. To bring that along takes its images too.
+        for *_, name in _maps(data, path.parent, companions.folder):
+            image = companions.find(name, is_image, "an image", path.parent)
+            if image and not companions.may_copy(image):
+                companions.left_outside(image)
+        return companions.add(reference, path)
     base = companions.landing(reference, path, companions.output_folder).parent
     edits = [
         (start, end, name_bytes(companions.bring_image(image, path.parent, base)))

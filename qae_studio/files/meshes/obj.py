@@ -15,7 +15,13 @@ from qae_studio.files.meshes.decimals import print_rows
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.patching import Turn, Writer, edited, open_source, ranges, splice
 from qae_studio.files.meshes.polygons import owners, triangulate
-from qae_studio.files.meshes.references import Textures, file_name, locate, name_bytes
+from qae_studio.files.meshes.references import (
+    Textures,
+    file_name,
+    locate,
+    locate_to_draw,
+    name_bytes,
+)
 from qae_studio.files.meshes.text import (
     Words,
     blank,
@@ -162,7 +168,7 @@ class _Reader:
         textures = Textures()
         for name in dict.fromkeys(self.libraries):
             with suppress(OSError):  # the shape is still worth drawing
-                if (library := locate(name, self.folder)) and mtl.is_library(library):
+                if (library := locate_to_draw(name, self.folder)) and mtl.is_library(library):
                     defined = mtl.read_looks(library, self.folder, textures) | defined
         return defined
 

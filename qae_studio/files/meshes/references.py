@@ -4,6 +4,9 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -22,6 +25,7 @@ _OTHER_IMAGES = re.compile(
     rb"|\0\0\0\x0cjP  |\xff\x0a|\x01\xda[\0\1][\1\2]|\x0a[\0-\5]\x01|P[1-7Ff]\s+[\d#]|II\+\0|FOR4"
 )
 _TARGA = re.compile(rb"(?s).[\0\1][\1\2\3\x09\x0a\x0b].{13}[\x08\x0f\x10\x18\x20]")
+_DRAWN_FROM = ContextVar[frozenset[Path] | None]("drawn_from", default=None)
 
 
 def is_drawable(head: bytes) -> bool:
@@ -57,25 +61,51 @@ def uri_of_path(path: str) -> str:
 
 
 def locate(reference: str, *folders: Path) -> Path | None:
-    """The file that a reference means, in any letter case and with either kind of slash.
+    """The file that a reference means, in any letter case and with either kind of slash."""
+    return next(matches(reference, *folders), None)
+
+
+def matches(reference: str, *folders: Path) -> Iterator[Path]:
+    """The files that it may mean, best first.
 
     A path from another machine is matched by its last parts, as modelling programs do.
     """
     name = reference.replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or "\0" in name:
-        return None
+        return
     trials = [] if ROOTED.match(name) else [parts]
     trials += [parts[-count:] for count in (3, 2, 1)]
     trials += [[*usual.split("/"), parts[-1]] for usual in _TEXTURE_FOLDERS]
     # Two slashes name another host, which Windows would contact.
     if Path(name).is_absolute() and not name.startswith("//") and _is_file(Path(name)):
-        return Path(name)
+        yield Path(name)
     for trial in trials:
         for folder in folders:
             if found := _descend(folder, trial):
-                return found
-    return None
+                yield found
+
+
+def lies_in(path: Path, places: Collection[Path]) -> bool:
+    """Whether the file, once links are resolved, is one of these real places or below one."""
+    real = path.resolve()
+    return any(place in places for place in (real, *real.parents))
+
+
+@contextmanager
+def drawing_only_from(places: Iterable[Path]) -> Iterator[None]:
+    """For a picture that is handed on: shapes read meanwhile take no looks from elsewhere."""
+    token = _DRAWN_FROM.set(frozenset(places))
+    try:
+        yield
+    finally:
+        _DRAWN_FROM.reset(token)
+
+
+def locate_to_draw(reference: str, *folders: Path) -> Path | None:
+    places = _DRAWN_FROM.get()
+    found = matches(reference, *folders)
+    return next((path for path in found if places is None or lies_in(path, places)), None)
 
 
 def _is_file(path: Path) -> bool:
@@ -123,7 +153,7 @@ class Textures:
         self._loaded: dict[Path, bytes | None] = {}
 
     def load(self, reference: str, *folders: Path) -> bytes | None:
-        path = locate(reference, *folders)
+        path = locate_to_draw(reference, *folders)
         if path is None:
             return None
         if path not in self._loaded:

@@ -17,30 +17,33 @@ from PySide6.QtWidgets import (
 )
 
 from qae_studio.bundled import SAMPLES
+from qae_studio.files.conventions import PRESETS, fixed_up
 from qae_studio.files.project import ExportChoices, Preset
 from qae_studio.geometry.frames import AXES, Frame, Origin
 from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, row, set_role
 from qae_studio.session import exporting, review
 from qae_studio.session.exporting import Outcome
 from qae_studio.session.jobs import Job
-from qae_studio.session.presets import FRAMES, GLTF_FRAMES, is_gltf
 from qae_studio.session.session import Session
 
 _PRESETS: dict[Preset, tuple[str, str]] = {
     "manifest": ("As in the manifest", "Each copy keeps the frame that the manifest gave it."),
     "format": (
         "As each format sees it",
-        "Z up for files that declare it, and otherwise +Y up and front +Z.",
+        "The up and front that each file declares: +Z up for STL and 3MF, and otherwise +Y.",
     ),
     "gltf": ("glTF", "The frame of glTF, and of most web viewers."),
     "blender": ("Blender", "Blender's own axes. Import an OBJ with Y forward and Z up."),
     "unreal": ("Unreal", "Facing Unreal's forward axis. Its importer changes the handedness."),
+    "unity": ("Unity", "Facing Unity's forward axis. Its importer changes the handedness."),
     "cad": ("Z-up CAD", "Standing on the XY plane, and facing the Front view."),
     "custom": ("Custom", "Any two axes. A copy is turned, and never mirrored."),
 }
 _ORIGINS = ("Keep the file's origin", "Centre of the shape", "On the floor, below the centre")
-_GLTF_CONVERTED = " glTF files stay +Y up, and the importer turns them into this frame."
-_GLTF_TIPPED = " Importers take +Y as up in every glTF file, so yours would arrive tipped over."
+_FIXED = {
+    "+Y": " glTF files stay +Y up, and the importer turns them into this frame.",
+    "+Z": " 3MF files stay +Z up, as slicers expect.",
+}
 
 
 class ExportDialog(QDialog):
@@ -125,19 +128,17 @@ class ExportDialog(QDialog):
 
     def _changed(self) -> None:
         preset = self.preset.currentData()
-        if frame := FRAMES.get(preset):
+        if frame := PRESETS.get(preset):
             self.up.setCurrentText(frame.up)
             self.front.setCurrentText(frame.front)
         self._axes.setVisible(preset not in ("format", "manifest"))
         self._axes.setEnabled(preset == "custom")
-        about, tone = _PRESETS[preset][1], "muted"
-        if any(map(is_gltf, self._session.document.rows)):
-            if preset in GLTF_FRAMES:
-                about += _GLTF_CONVERTED
-            elif preset == "custom" and self.up.currentText() != "+Y":
-                about, tone = about + _GLTF_TIPPED, "warning"
+        about = _PRESETS[preset][1]
+        if preset not in ("format", "manifest"):
+            ups = {fixed_up(path.suffix) for path in self._session.document.rows}
+            ups.discard(self.up.currentText())
+            about += "".join(text for up, text in _FIXED.items() if up in ups)
         self._about_frame.setText(about)
-        set_role(self._about_frame, tone)
 
         problem = ""
         if preset == "custom" and self.up.currentText()[1] == self.front.currentText()[1]:

@@ -39,7 +39,7 @@ def _draft(item: ExportItem, out: Path, output: str) -> Staged | OSError:
         return "present" if os.path.lexists(out / path) else "write"
 
     row = replace(item.entry(), output=output)
-    return stage(row, out / WORK_FOLDER, None, guess, suffix=DRAFT_SUFFIX)
+    return stage(row, out, out / WORK_FOLDER, None, guess, suffix=DRAFT_SUFFIX)
 
 
 def accepted(draft: Staged, output: str, ask: Callable[[str, str], str]) -> Staged | None:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from qae_studio.errors import FileError
 from qae_studio.files.atomic import PARTIAL_SUFFIX
-from qae_studio.files.manifest import Entry, Receipt, relative_path
-from qae_studio.tasks.discover import file_place
+from qae_studio.files.manifest import Entry, Receipt
+from qae_studio.files.meshes.buffers import input_name
+from qae_studio.files.seal import Seal
+from qae_studio.tasks.discover import file_place, real_path
 from qae_studio.tasks.export.drafts import accepted
 from qae_studio.tasks.export.item import ExportItem
 from qae_studio.tasks.export.ledger import Ledger, discard, fold, open_ledger
@@ -19,6 +21,7 @@ from qae_studio.tasks.export.staging import Staged, stage
 from qae_studio.tasks.workers import run_in_workers
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+CHANGED = "the file has changed since its pose was found"
 
 
 class _Blocked(FileError):
@@ -114,20 +117,32 @@ class _Exporter:
         if staged is None:
             return None
 
-        inputs = sorted({relative_path(path, row.source_path.parent) for path in staged.inputs})
+        seal = self._seal(item, staged)
         receipt = Receipt(
-            source=self.ledger.digests.of_source(item.source, inputs),
+            source=seal.digest,
             decision=row.decision,
             settings=item.settings,
             copy=staged.digest or (finished.copy if finished else ""),
             companions=finished.companions if finished and self.dry_run else staged.companions,
-            inputs=inputs,
+            inputs=list(seal.inputs),
             wanted=wanted if wanted != output else self._wanted_before(item, output),
         )
         row = replace(row, notes=staged.notes, receipt=receipt, planned=not receipt.copy)
+        row = replace(row, gather=_in_use(row.gather, staged.inputs), outside=staged.outside)
         self._move_in(row, staged)
         self.names.settle(staged.companions)
         return row
+
+    def _seal(self, item: ExportItem, staged: Staged) -> Seal:
+        """For the receipt. FileError unless the copy was made from the bytes that were posed."""
+        digester = self.ledger.digests.of_file
+        inputs = {input_name(path, item.source) for path in staged.inputs}
+        inputs.update(item.seal.inputs if item.seal else ())
+        seal = Seal.over(item.source, sorted(inputs), digester)
+        # Last, so that a change at any time before this is caught here, and a later one by `seal`.
+        if item.seal and not item.seal.holds(item.source, digester):
+            raise FileError(item.source, CHANGED)
+        return seal
 
     def _stage(self, item: ExportItem, row: Entry, finished: Receipt | None) -> Staged | None:
         answer = partial(self.names.for_companion, item.source)
@@ -135,7 +150,9 @@ class _Exporter:
         if draft and (ready := accepted(draft, row.output or "", answer)):
             return ready
         folder = None if self.dry_run else self.ledger.work
-        work = partial(stage, row, folder, finished.companions if finished else None)
+        work = partial(
+            stage, row, self.ledger.out, folder, finished.companions if finished else None
+        )
         results = list(run_in_workers([(None, item.source, work)], self.cancelled, answer))
         staged = results[0][1] if results else None
         if isinstance(staged, Exception):
@@ -153,6 +170,7 @@ class _Exporter:
         return (
             old.receipt is not None
             and old.receipt.decision == row.decision
+            and old.front == row.front
             and file_place(old.source_path) == file_place(row.source_path)
             and digests.copy_intact(old, self.ledger.out)
             and not digests.source_changed(old)
@@ -197,3 +215,10 @@ class _Exporter:
         for row in self.ledger.rows:
             if row.output and {fold(Path(row.output).name), fold(row.source_path.name)} & names:
                 yield row.output
+
+
+def _in_use(gather: tuple[Path, ...], inputs: Iterable[Path]) -> tuple[Path, ...]:
+    """The source's own folder, and only the others that it needs: a call may name hundreds."""
+    files = [path for path in map(real_path, inputs) if not path.is_relative_to(gather[0])]
+    used = {place for path in files for place in (path, *path.parents)}
+    return (gather[0], *(place for place in dict.fromkeys(gather) if place in used))

@@ -6,10 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.files.manifest import Entry, rigid_matrix
+from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Origin
 from qae_studio.geometry.pose import Pose, Status
-from qae_studio.tasks.discover import Source
+from qae_studio.tasks.discover import Source, real_path
 from qae_studio.tasks.export.staging import Staged
+
+OUTDATED = "The source has changed since this pose was chosen; check that it still fits."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +28,17 @@ class ExportItem:
     confidence: float | None = None
     message: str = ""
     error: str | None = None
-    front: str | None = None  # this and `origin` are only recorded: the matrix has them in it
-    origin: Origin | None = None
+    front: str | None = None  # likewise
+    origin: Origin | None = None  # only recorded: the matrix has it in it
+    seal: Seal | None = None  # of the bytes that the pose was found from; no others are copied
+    gather: tuple[Path, ...] = ()  # where companions may come from; by default the source's folder
     corrected: bool = False  # the user chose this pose
     settings: str = ""  # a digest of whatever chose the pose, for a later run to compare
     row: Entry | None = None  # the manifest row that this repeats
     draft: Staged | None = None  # its copy, if that was staged ahead of its turn
 
     @classmethod
-    def of_image(cls, source: Source, pose: Pose) -> "ExportItem":
+    def of_image(cls, source: Source, pose: Pose, seal: Seal) -> "ExportItem":
         matrix = np.eye(4)
         matrix[:3, :3] = pose.rotation
         return cls(
@@ -44,6 +49,7 @@ class ExportItem:
             category=pose.category,
             confidence=pose.confidence,
             message=pose.message,
+            seal=seal,
         )
 
     @classmethod
@@ -63,11 +69,14 @@ class ExportItem:
             origin=row.origin,
             corrected=row.corrected,
             settings=row.receipt.settings if row.receipt else "",
+            seal=row.receipt.seal if row.receipt else None,
+            gather=row.gather,
             row=row,
         )
         if source_changed:
-            message = "The source has changed since this pose was chosen; check that it still fits."
-            return replace(item, status="unsure", message=message)
+            # Without its settings, the next `align` does not take the model's old pose for done.
+            settings = item.settings if row.corrected else ""
+            return replace(item, status="unsure", message=OUTDATED, seal=None, settings=settings)
         return item
 
     def failure(self, cause: str, *, blocked: bool = False) -> Entry:
@@ -87,4 +96,5 @@ class ExportItem:
             origin=self.origin,
             corrected=self.corrected,
             message=self.message,
+            gather=self.gather or (real_path(self.source.parent),),
         )

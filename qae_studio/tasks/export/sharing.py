@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from qae_studio.errors import UsageError
-from qae_studio.files.manifest import short_digest
+from qae_studio.files.seal import Seal, short_digest
 from qae_studio.learning.team import Team
 from qae_studio.tasks.discover import Source
 from qae_studio.tasks.export.item import ExportItem
@@ -16,6 +16,7 @@ from qae_studio.tasks.export.ledger import Ledger
 from qae_studio.tasks.export.staging import Staged
 
 _ROUND = 8  # items a rank: enough to even out their costs, and little to lose to an interruption
+_DRAFT_PATHS = ("inputs", "outside")
 
 
 def share_of(team: Team, sources: Sequence[Source]) -> Sequence[Source]:
@@ -24,7 +25,8 @@ def share_of(team: Team, sources: Sequence[Source]) -> Sequence[Source]:
 
 def agree(team: Team, sources: Sequence[Source], out: Path, options: object) -> None:
     """Waits for every rank, and refuses a team whose members were given different jobs."""
-    places = [(str(source.path.absolute()), str(source.relative)) for source in sources]
+    places: list[object] = [(str(s.path.absolute()), str(s.relative)) for s in sources]
+    places += sorted(map(str, {place for source in sources for place in source.gather}))
     if len(set(team.exchange(short_digest([places, str(out.absolute()), options])))) > 1:
         raise UsageError(
             "the processes do not see the same files, model and options; run one command "
@@ -48,13 +50,15 @@ def gathered(
 def _encoded(item: ExportItem) -> dict[str, Any]:
     fields = {key: value for key, value in vars(item).items() if key not in ("source", "relative")}
     fields["row"] = item.row is not None
+    fields["gather"] = list(map(str, item.gather))
     if item.matrix is not None:
         fields["matrix"] = item.matrix.tolist()
     if item.confidence is not None:
         fields["confidence"] = float(item.confidence)
     if draft := item.draft:
         files = {path: waiting.name for path, waiting in draft.files.items()}
-        fields["draft"] = vars(draft) | {"files": files, "inputs": list(map(str, draft.inputs))}
+        paths = {key: list(map(str, getattr(draft, key))) for key in _DRAFT_PATHS}
+        fields["draft"] = vars(draft) | paths | {"files": files}
     return fields
 
 
@@ -64,7 +68,10 @@ def _decoded(fields: dict[str, Any], source: Source, ledger: Ledger) -> ExportIt
         fields["matrix"] = np.array(fields["matrix"])
     if draft := fields["draft"]:
         draft["files"] = {path: ledger.work / Path(n).name for path, n in draft["files"].items()}
-        draft |= {"inputs": list(map(Path, draft["inputs"])), "notes": tuple(draft["notes"])}
-        fields["draft"] = Staged(**draft)
+        draft |= {key: tuple(map(Path, draft[key])) for key in _DRAFT_PATHS}
+        fields["draft"] = Staged(**draft | {"notes": tuple(draft["notes"])})
+    if seal := fields["seal"]:
+        fields["seal"] = Seal(seal[0], tuple(seal[1]))
+    fields["gather"] = tuple(map(Path, fields["gather"]))
     fields["row"] = row
     return ExportItem(row.source_path if row else source.path, source.relative, **fields)

@@ -12,8 +12,8 @@ from qae_studio.files.atomic import PARTIAL_SUFFIX
 from qae_studio.files.images import is_image
 from qae_studio.files.manifest import Entry
 from qae_studio.files.meshes import plan_copy
+from qae_studio.files.seal import DIGEST_LENGTH, file_digest
 from qae_studio.files.turned_image import plan_image_copy
-from qae_studio.tasks.export.digests import DIGEST_LENGTH, file_digest
 
 
 @dataclass(frozen=True)
@@ -21,21 +21,24 @@ class Staged:
     files: dict[str, Path]  # where each output is waiting; the model, if it was made, is last
     digest: str | None  # the model's
     companions: dict[str, str]  # digests by output path
-    inputs: list[Path]  # the companions' sources
+    inputs: tuple[Path, ...]  # the companions' sources
+    outside: tuple[Path, ...]  # the companions that stay where they are
     notes: tuple[str, ...]
 
 
 def stage(
     row: Entry,
+    out: Path,
     folder: Path | None,
     finished: dict[str, str] | None,
     ask: Callable[[str, str], str],
     *,
     suffix: str = PARTIAL_SUFFIX,
 ) -> Staged | OSError:
-    """With no `folder`, only plans. `ask` gives the verdict on a companion's path and digest.
+    """With no `folder` to wait in, only plans.
 
-    `finished` lists the companions of a copy that exists, which stands if they are still the same.
+    `ask` gives the verdict on a companion's path and digest. `finished` lists the companions of a
+    copy that exists, which stands if they are still the same.
     """
     present = set()
 
@@ -50,11 +53,20 @@ def stage(
     if is_image(source):
         copy = plan_image_copy(source, matrix, target)
     else:
-        copy = plan_copy(source, matrix, up=row.up, target=target, claim=claim)
+        copy = plan_copy(
+            source,
+            matrix,
+            up=row.up,
+            front=row.front,
+            target=target,
+            claim=claim,
+            gather=row.gather,
+            out=out,
+        )
     companions = {str(file.path): (file.digest or "")[:DIGEST_LENGTH] for file in copy.companions}
-    inputs = [file.source for file in copy.companions]
+    inputs = tuple(file.source for file in copy.companions)
     if folder is None:
-        return Staged({}, None, companions, inputs, copy.notes)
+        return Staged({}, None, companions, inputs, copy.outside, copy.notes)
     files = {}
     try:
         for file in copy.companions if companions == finished else copy.files:
@@ -67,4 +79,4 @@ def stage(
     except OSError as error:
         return error
     digest = file_digest(files[str(target)]) if str(target) in files else None
-    return Staged(files, digest, companions, inputs, copy.notes)
+    return Staged(files, digest, companions, inputs, copy.outside, copy.notes)

@@ -148,7 +148,8 @@ def test_a_texture_is_drawn_and_comes_along(tmp_path):
     nodes = """<node><instance_geometry url="#g"><bind_material><technique_common>
     <instance_material symbol="wood" target="#m"/></technique_common></bind_material>
     </instance_geometry></node>"""
-    copy = turned(save(tmp_path / "in" / "a.dae", collada(TRIANGLE, surface, nodes, libraries)))
+    path = save(tmp_path / "in" / "a.dae", collada(TRIANGLE, surface, nodes, libraries))
+    copy = turned(path, gather=[tmp_path])
     image.unlink()
     (part,) = read_shape(copy, appearance=True).parts
     assert part.texture == png() and part.uv.tolist() == [[1, 1], [0, 0], [1, 1]]

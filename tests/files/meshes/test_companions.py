@@ -57,7 +57,13 @@ def test_companions_of_one_name_do_not_overwrite_each_other(tmp_path):
 def test_a_reference_that_can_stay_is_left_alone(tmp_path, reference, stored, place):
     source = chair(tmp_path / "in" / "set", reference)
     save(source.parent / stored, png())
-    path, copy = write_copy(source, np.eye(4), tmp_path / "out", target=PurePosixPath("set/a.obj"))
+    path, copy = write_copy(
+        source,
+        np.eye(4),
+        tmp_path / "out",
+        target=PurePosixPath("set/a.obj"),
+        gather=[tmp_path / "in"],
+    )
     assert places(copy) == [place, "set/material.mtl", "set/a.obj"] and texture_of(path) == png()
     assert all(
         (tmp_path / "out" / file.path).read_bytes() == file.source.read_bytes()
@@ -73,7 +79,7 @@ def test_no_reference_leads_out_of_the_output_folder(tmp_path, reference):
     image = save(tmp_path / ("in/wood.png" if "\\" in reference else "wood.png"), png())
     (tmp_path / "in" / "a").mkdir(parents=True)
     source = chair(tmp_path / "in", reference.format(absolute=image).encode())
-    path, copy = write_copy(source, QUARTER, tmp_path / "out")
+    path, copy = write_copy(source, QUARTER, tmp_path / "out", gather=[tmp_path])
     assert places(copy) == ["wood.png", "material.mtl", "chair.obj"]
     assert path.with_name("material.mtl").read_bytes().endswith(b" 0.5 wood.png\r\n")
 
@@ -82,7 +88,7 @@ def test_a_library_in_another_folder_keeps_its_textures(tmp_path):
     save(tmp_path / "materials" / "maps" / "wood.png", png())
     (tmp_path / "in").mkdir()
     source = chair(tmp_path / "in", b"maps/wood.png", b"../materials/my wood.mtl")
-    path, copy = write_copy(source, QUARTER, tmp_path / "out")
+    path, copy = write_copy(source, QUARTER, tmp_path / "out", gather=[tmp_path])
     assert places(copy) == ["maps/wood.png", "my wood.mtl", "chair.obj"]
     assert path.read_bytes().startswith(b"mtllib my wood.mtl\n")
 

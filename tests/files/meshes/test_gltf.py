@@ -251,11 +251,12 @@ def test_colours_are_srgb_and_uv_counts_from_the_bottom(tmp_path):
     assert area(read_shape(gltf.save(tmp_path), appearance=True)) == 2
 
 
-def test_companions_that_lie_outside_land_beside_the_copy(tmp_path):
+def test_companions_that_are_gathered_land_beside_the_copy(tmp_path):
     gltf = Gltf()
     save(tmp_path / "oak 1.png", png())
     gltf["images"] = [{"uri": "../oak%201.png"}, {"uri": "https://example.com/far.png"}]
-    path, copy = write_copy(gltf.save(tmp_path / "in", "../data.bin"), np.eye(4), tmp_path / "out")
+    source = gltf.save(tmp_path / "in", "../data.bin")
+    path, copy = write_copy(source, np.eye(4), tmp_path / "out", gather=[tmp_path])
     content = content_of(path)
     assert (content["images"][0]["uri"], content["buffers"][0]["uri"]) == (
         "oak%201.png",

@@ -7,7 +7,7 @@ import numpy as np
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import VIEW, as_bytes, render_depth
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.packing import pack, unpack
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_matrix
@@ -29,7 +29,7 @@ def turned_shell(packed: bytes, member: int, resolution: int) -> bytes:
 
 def turned_depth(shape: Shape, member: int, frame: Frame | None = None) -> np.ndarray:
     """The camera is rolled. Turning the picture instead would leave a blur that tells the angle."""
-    standing = (frame or Frame.with_up(shape.declared_up)).matrix.T
+    standing = (frame or declared_frame(shape)).matrix.T
     return render_depth(shape, VIEW.T @ turn_matrix(member * STEP_DEGREES) @ VIEW @ standing).depth
 
 

@@ -1,0 +1,44 @@
+"""What a drop of files and folders adds to the document."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from qae_studio.files.images import is_image
+from qae_studio.files.seal import Seal
+from qae_studio.session.document import Row
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: list[Row]
+    changed: set[Path]  # since they were read
+    remarks: list[str]  # on the files that are not among the rows
+    is_whole: bool  # no 3D file was passed over for its format
+
+
+def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Found:
+    """Only images, or none: among meshes, an image is a texture. `seals` are of what was read."""
+    from qae_studio.tasks import discover
+    from qae_studio.tasks.earlier_copies import name_copies, without_copies
+
+    sources, copies = without_copies(discover.require_meshes_or_images(paths), paths)
+    images = discover.are_images(source.path for source in sources)
+    rows = [
+        Row(discover.file_place(source.path), source.relative, gather=source.gather)
+        for source in sources
+        if is_image(source.path) == images
+    ]
+    changed = {r.path for r in rows if (seal := seals.get(r.path)) and not seal.holds(r.path)}
+    remarks = [name_copies(folder, count) for folder, count in copies.items()]
+    if unread := discover.unread_files(paths):
+        remarks.insert(0, discover.name_unread(unread))
+    return Found(rows, changed, remarks, is_whole=not unread)
+
+
+def is_missing(path: Path) -> bool:
+    """Not if a folder on the way to it is only closed to us."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return False
