@@ -32,6 +32,9 @@ class Shape:
     parts: tuple[Part, ...] = ()  # empty unless appearance was asked for and the file has one
     normals: np.ndarray | None = None  # (V, 3), of points that were sampled from a surface
     declared_front: str | None = None  # the way the file says that its shapes face, as FBX does
+    # (S, 3): corners of the lines and points beside the faces. They are guides more often than
+    # parts, so they neither pose the shape nor hold it off the floor.
+    strokes: np.ndarray | None = None
 
     @property
     def is_mesh(self) -> bool:
@@ -55,6 +58,11 @@ class Shape:
         low, high = self.bounds()
         return high - low
 
+    def extents_with_strokes(self) -> np.ndarray:
+        if self.strokes is None:
+            return self.extents()
+        return np.ptp(np.vstack([self.bounds(), self.strokes]), axis=0)
+
     def face_areas(self) -> np.ndarray:
         areas = np.empty(len(self.faces))
         chunk = 1 << 17  # bounds the temporaries on meshes of millions of triangles
@@ -72,4 +80,7 @@ class Shape:
 
         parts = tuple(replace(part, vertices=move(part.vertices)) for part in self.parts)
         normals = None if self.normals is None else self.normals @ matrix[:3, :3].T
-        return replace(self, vertices=move(self.vertices), parts=parts, normals=normals)
+        strokes = None if self.strokes is None else move(self.strokes)
+        return replace(
+            self, vertices=move(self.vertices), parts=parts, normals=normals, strokes=strokes
+        )

@@ -24,6 +24,6 @@ def _measure(shape: Shape) -> dict[str, Any]:
     return {
         "triangles": len(shape.faces),
         "area": float(shape.face_areas().sum()) if shape.is_mesh else None,
-        "extents": shape.extents().tolist(),
+        "extents": shape.extents_with_strokes().tolist(),
         "declared_up": shape.declared_up,
     }

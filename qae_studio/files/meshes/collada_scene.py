@@ -12,7 +12,7 @@ from qae_studio.files.meshes import looks, scene
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.markup import Element
 from qae_studio.files.meshes.patching import transform
-from qae_studio.files.meshes.polygons import clip_ears, fans, strips, triangulate
+from qae_studio.files.meshes.polygons import clip_ears, fans, strips, stroke_points, triangulate
 from qae_studio.files.meshes.references import Textures, is_drawable, referenced_name
 from qae_studio.geometry.shape import Part, Shape
 
@@ -273,7 +273,12 @@ class SceneReader:
                     symbol = surface.get("material")
                     look = self._look(materials.get(symbol, symbol))
                     parts.append(self._part(mesh, surface, vertices, triangles, look))
-        return Shape(vertices, np.concatenate(faces), parts=tuple(parts))
+        stroked = [
+            _joined_integers(lines.all("p"))[0][_offset(lines, "VERTEX") :: _stride(lines)]
+            for lines in mesh.all("lines") + mesh.all("linestrips")
+        ]
+        strokes = stroke_points(vertices, *stroked)
+        return Shape(vertices, np.concatenate(faces), parts=tuple(parts), strokes=strokes)
 
     def _part(
         self,

@@ -11,7 +11,7 @@ from qae_studio.files.meshes import fbx_deformers, looks, scene
 from qae_studio.files.meshes.fbx_document import Document, Key, Properties, file_names
 from qae_studio.files.meshes.fbx_records import Record
 from qae_studio.files.meshes.patching import transform
-from qae_studio.files.meshes.polygons import owners, triangulate
+from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
 from qae_studio.files.meshes.references import Textures, file_name, is_drawable
 from qae_studio.geometry.shape import Part, Shape
 
@@ -115,7 +115,8 @@ class SceneReader:
             polygons = np.repeat(owners(sizes, corners)[:, None], 3, axis=1)
             mappings = {b"ByPolygonVertex": corners, b"ByPolygon": polygons, b"AllSame": 0 * faces}
             parts = _parts(geometry, vertices, faces, mappings, list(worn))
-        return Shape(vertices, faces, parts=parts)
+        strokes = stroke_points(vertices, thin_corners(indices[: sizes.sum()], sizes))
+        return Shape(vertices, faces, parts=parts, strokes=strokes)
 
     def _worn(self, model: Key) -> tuple[looks.Look, ...]:
         worn = [self._look(material) for material in self.document.children(model, b"Material")]

@@ -147,7 +147,9 @@ class SceneReader:
                     vertices = scene.skinned(vertices.astype(float), primitive.influences(), joints)
                     matrices = np.broadcast_to(scene.ONCE, matrices.shape)  # only joints place it
                 parts = self._parts(primitive, vertices) if self.appearance else ()
-                yield Shape(vertices, primitive.faces, parts=parts), matrices
+                is_surface = described.get("mode", _TRIANGLES) >= _TRIANGLES
+                strokes = None if is_surface else vertices[np.isfinite(vertices).all(axis=1)]
+                yield Shape(vertices, primitive.faces, parts=parts, strokes=strokes), matrices
 
     def _instances(self, node: Json) -> np.ndarray:
         attributes = extension(node, "EXT_mesh_gpu_instancing").get("attributes", {})

@@ -14,7 +14,7 @@ from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import print_rows
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.patching import Turn, Writer, edited, open_source, ranges, splice
-from qae_studio.files.meshes.polygons import owners, triangulate
+from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
 from qae_studio.files.meshes.references import (
     Textures,
     file_name,
@@ -86,6 +86,7 @@ class _Reader:
         self.points: list[np.ndarray] = []
         self.sizes: list[np.ndarray] = []
         self.indices: list[np.ndarray] = []
+        self.stroked: list[np.ndarray] = []
         self.colours: list[np.ndarray] = []
         self.uv: list[np.ndarray] = []
         self.uv_indices: list[np.ndarray] = []
@@ -109,6 +110,11 @@ class _Reader:
         defined = self.vertex_count + np.searchsorted(vertex_lines, face_lines)
         self.sizes.append(sizes.astype(np.int32))
         self.indices.append(_absolute(numbers, defined, sizes))
+        for lines in filter(len, (words.find(b"l", heads), words.find(b"p", heads))):
+            sizes = widths[lines] - 1
+            numbers, _ = words.integers_at(words.starts[ranges(heads[lines] + 1, sizes)])
+            defined = self.vertex_count + np.searchsorted(vertex_lines, lines)
+            self.stroked.append(_absolute(numbers, defined, sizes))
         if self.appearance:
             coloured = heads[vertex_lines[widths[vertex_lines] >= 7]]
             self.colours.append(words.numbers(following(coloured + 4)))
@@ -143,7 +149,8 @@ class _Reader:
         corners = triangulate(vertices, indices, sizes)
         faces = indices[corners]
         parts = self._parts(vertices, faces, sizes, corners) if self.appearance else ()
-        return Shape(vertices, faces, parts=parts)
+        strokes = stroke_points(vertices, thin_corners(indices, sizes), *self.stroked)
+        return Shape(vertices, faces, parts=parts, strokes=strokes)
 
     def _parts(
         self, vertices: np.ndarray, faces: np.ndarray, sizes: np.ndarray, corners: np.ndarray

@@ -11,7 +11,7 @@ from qae_studio.files.meshes import looks
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.limits import CutShort, Refusal, check_counts
 from qae_studio.files.meshes.patching import Turn, Writer, open_source, ranges, splice, verbatim
-from qae_studio.files.meshes.polygons import owners, triangulate
+from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
 from qae_studio.files.meshes.text import Words, blocks, following, without_comments
 from qae_studio.geometry.shape import Part, Shape
 
@@ -101,7 +101,8 @@ def read(path: Path, appearance: bool) -> Shape:
             parts = (looks.make_part(vertices, faces, looks.Look(), colours=colours),)
         elif len(by_vertex) == len(vertices):
             parts = (Part(vertices, faces, vertex_colours=looks.colour_bytes(by_vertex)),)
-    return Shape(vertices, faces, parts=parts)
+    strokes = stroke_points(vertices, thin_corners(index, size))
+    return Shape(vertices, faces, parts=parts, strokes=strokes)
 
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from qae_studio.files.meshes import looks, ply_splats, scene
 from qae_studio.files.meshes.companions import Companions
-from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
+from qae_studio.files.meshes.limits import CutShort, Refusal, check_counts, check_indices
 from qae_studio.files.meshes.patching import (
     Edit,
     Edits,
@@ -25,13 +26,20 @@ from qae_studio.files.meshes.patching import (
 )
 from qae_studio.files.meshes.ply_layout import PlyFile, batches
 from qae_studio.files.meshes.ply_tables import Table
-from qae_studio.files.meshes.polygons import owners, strips, triangulate
+from qae_studio.files.meshes.polygons import (
+    owners,
+    strips,
+    stroke_points,
+    thin_corners,
+    triangulate,
+)
 from qae_studio.files.meshes.references import Textures, file_name, name_bytes
 from qae_studio.files.meshes.text import Words
 from qae_studio.geometry.shape import Part, Shape
 
 _ALL = slice(None)
 _POSITION = ("x", "y", "z")
+_EDGE = ("vertex1", "vertex2")
 _DIRECTIONS = (("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
 _SPLAT_COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
 _COLOURS = (
@@ -61,15 +69,19 @@ def read(path: Path, appearance: bool) -> Shape:
         raise Refusal("its vertices have no x, y and z")
     vertices = ply.scalars(tables["vertex"], _POSITION, _ALL)
     faces = np.empty((0, 3), np.int32)
-    polygons = None
+    polygons, stroked = None, []
     if "face" in tables:
         sizes, indices = ply.lists(tables["face"], _index_list(tables["face"]), np.int32)
         polygons = _Polygons(tables["face"], sizes, triangulate(vertices, indices, sizes))
         faces = indices[polygons.corners]
+        stroked.append(thin_corners(indices, sizes))
     if "tristrips" in tables:
         faces = np.concatenate([faces, _strip_faces(ply, tables["tristrips"], len(vertices))])
         polygons = None
-    shape = Shape(vertices, faces)
+    if "edge" in tables and tables["edge"].has(_EDGE):
+        with suppress(CutShort):  # the faces are whole
+            stroked.append(ply.scalars(tables["edge"], _EDGE, _ALL).ravel())
+    shape = Shape(vertices, faces, strokes=stroke_points(vertices, *stroked))
     if appearance:
         shape = replace(shape, parts=_parts(path, ply, shape, tables["vertex"], polygons))
     return shape if shape.is_mesh else _without_gaps(shape)

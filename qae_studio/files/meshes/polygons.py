@@ -33,6 +33,20 @@ def owners(sizes: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.cumsum(sizes), corners[:, 0], side="right")
 
 
+def thin_corners(indices: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The vertices of polygons with one or two corners, which are points and lines."""
+    thin = sizes < 3
+    return indices[np.repeat(thin, sizes)] if thin.any() else indices[:0]
+
+
+def stroke_points(vertices: np.ndarray, *indices: np.ndarray) -> np.ndarray | None:
+    """The vertices that lines and points use. A broken line does not cost the shape."""
+    used = np.unique(np.concatenate([np.empty(0), *indices]))
+    points = vertices[used[(used >= 0) & (used < len(vertices))].astype(np.int64)]
+    points = points[np.isfinite(points).all(axis=1)]
+    return points if len(points) else None
+
+
 def triangulate(vertices: np.ndarray, indices: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """(F, 3) corners that cover each polygon, concave or not, and keep its winding."""
     check_indices(indices, len(vertices))

@@ -102,17 +102,21 @@ def skinned(
 
 
 def assemble(placed: Iterable[Placed], declared_up: str) -> Shape:
-    """Every instance of every mesh. Points and lines count only where there is no face."""
+    """Every instance of every mesh. Beside faces, points and lines are only strokes."""
     pieces, vertex_count, face_count = [], 0, 0
     for shape, matrices in placed:
         vertex_count += len(shape.vertices) * len(matrices)
         face_count += len(shape.faces) * len(matrices)
         check_counts(vertices=vertex_count, triangles=face_count)
         pieces.append((shape, matrices))
+    stroked = [
+        (Shape(each.strokes), matrices) for each, matrices in pieces if each.strokes is not None
+    ]
+    strokes = _joined(stroked)[0] if stroked and face_count else None
     pieces = [piece for piece in pieces if piece[0].is_mesh] or pieces
     vertices, faces = _joined(pieces)
     parts = _joined_parts(pieces) if any(shape.parts for shape, _ in pieces) else ()
-    return Shape(vertices, faces, declared_up, parts=parts)
+    return Shape(vertices, faces, declared_up, parts=parts, strokes=strokes)
 
 
 def _joined(

@@ -5,6 +5,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -20,6 +21,7 @@ from qae_studio.files.meshes.limits import (
 )
 from qae_studio.files.meshes.markup import Element
 from qae_studio.files.meshes.patching import BLOCK, Edit, Turn, Writer, edited, verbatim
+from qae_studio.files.meshes.polygons import stroke_points
 from qae_studio.files.meshes.references import is_drawable
 from qae_studio.files.meshes.text import Words, blank
 from qae_studio.files.meshes.threemf_package import Package, part_key
@@ -152,8 +154,11 @@ class _Reader:
             if not len(table):
                 return Shape(vertices[:0])
         faces = table[:, :3].astype(np.int32)
+        beams = element.all("mesh", "beamlattice", "beams", "beam")
+        ends = np.array([beam.get(end, "-1") for beam in beams for end in ("v1", "v2")], float)
+        shape = Shape(vertices, faces, strokes=stroke_points(vertices, ends))
         if not self.appearance:
-            return Shape(vertices, faces)
+            return shape
         group, picks = table[:, 3], table[:, 4:]
         group[np.isnan(group)] = int(element.get("pid") or -1)
         picks[np.isnan(picks[:, 0]), 0] = int(element.get("pindex") or 0)
@@ -163,7 +168,7 @@ class _Reader:
             for identity, some in looks.groups(group.astype(int))
             for part in self._parts(model, str(identity), vertices, faces[some], picks[some])
         ]
-        return Shape(vertices, faces, parts=tuple(parts) if (group >= 0).any() else ())
+        return replace(shape, parts=tuple(parts)) if (group >= 0).any() else shape
 
     def _parts(
         self,
