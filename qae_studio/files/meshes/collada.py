@@ -1,4 +1,4 @@
-"""COLLADA 1.4 and 1.5. A copy has one more node around each scene's roots."""
+"""COLLADA 1.4 and 1.5. A copy has one more node around each scene's roots, or turns a rig's own."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -72,6 +72,7 @@ def _wrap(root: Element, matrix: np.ndarray) -> Iterator[Edit]:
     numbered = (f"{WRAPPER_NAME}-{number}" if number else WRAPPER_NAME for number in count())
     free_ids = (name for name in numbered if name not in taken)
     animated = {each.get("target").split("/")[0] for each in root.walk() if each.tag == "channel"}
+    instanced = {each.get("url")[1:] for each in root.walk() if each.tag == "instance_node"}
     for scene in root.all("library_visual_scenes", "visual_scene"):
         if not (nodes := scene.all("node")):
             continue
@@ -81,10 +82,32 @@ def _wrap(root: Element, matrix: np.ndarray) -> Iterator[Edit]:
         if is_ours and len(nodes) == 1 and [each.tag for each in steps] == ["matrix"]:
             yield steps[0].with_content(markup.printed(matrix @ local_matrix(first)))
             continue
+        if _is_rig(nodes, animated | instanced):
+            yield from (edit for each in nodes for edit in _turn_in_place(each, matrix))
+            continue
         opening = f'<{node} id="{next(free_ids)}" name="{WRAPPER_NAME}">'
         opening += f'<{step} sid="transform">{markup.printed(matrix)}</{step}>\n'
         yield first.start, first.start, opening.encode()
         yield nodes[-1].end, nodes[-1].end, f"\n</{node}>".encode()
+
+
+def _is_rig(roots: list[Element], fixed: set[str]) -> bool:
+    """Blender draws an armature under an added node without the file's up axis and unit."""
+    return all(
+        root.get("type") != "JOINT" and root.get("id", "?") not in fixed for root in roots
+    ) and any(child.get("type") == "JOINT" for root in roots for child in root.all("node"))
+
+
+def _turn_in_place(node: Element, matrix: np.ndarray) -> Iterator[Edit]:
+    """One matrix in place of the node's transforms, since Blender reads nothing beside a matrix."""
+    tag = f"{node.prefix}matrix"
+    text = f'<{tag} sid="transform">{markup.printed(matrix @ local_matrix(node))}</{tag}>'
+    if node.is_empty_tag:
+        yield node.with_content(text)
+        return
+    position = next((each.start for each in node.children if each.tag != "asset"), node.closing)
+    yield position, position, text.encode()
+    yield from ((each.start, each.end, b"") for each in node.children if each.tag in TRANSFORMS)
 
 
 def _declare_up(root: Element, name: str) -> Edit:

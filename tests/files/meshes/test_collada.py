@@ -121,6 +121,11 @@ def test_a_skin_follows_its_joint(tmp_path):
     path = save(tmp_path / "a.dae", collada(nodes=nodes, libraries=library))
     np.testing.assert_array_equal(read_shape(path).vertices, 2 * TRIANGLE + [0, 0, 5])
     turned(path)
+    rig = f'<node id="rig"><asset/><scale>1 2 3</scale>{nodes}</node><node/>'
+    copy = turned(turned(save(path, collada(nodes=rig, libraries=library))), QUARTER).read_text()
+    assert copy.count("<matrix") == 2 and WRAPPER_NAME not in copy
+    animated = library + '<channel target="rig/scale"/>'
+    assert "<scale>" in turned(save(path, collada(nodes=rig, libraries=animated))).read_text()
 
 
 @pytest.mark.parametrize(
