@@ -63,9 +63,11 @@ def export(folder, scene):
             axes = {"axis_forward": forward, "axis_up": up}
             bpy.ops.export_scene.fbx(filepath=f"{stem}_{forward}_{up}.fbx", bake_anim=False, **axes)
         bpy.ops.export_scene.gltf(filepath=f"{stem}.glb", export_current_frame=True)
-        bpy.ops.wm.collada_export(filepath=f"{stem}.dae")
+        if "collada_export" in dir(bpy.ops.wm):  # not in every build
+            bpy.ops.wm.collada_export(filepath=f"{stem}.dae")
         bpy.ops.wm.obj_export(filepath=f"{stem}.obj", export_materials=False)
-        bpy.ops.export_mesh.stl(filepath=f"{stem}.stl")
+        is_new = "stl_export" in dir(bpy.ops.wm)
+        (bpy.ops.wm.stl_export if is_new else bpy.ops.export_mesh.stl)(filepath=f"{stem}.stl")
 
 
 def shown(path):

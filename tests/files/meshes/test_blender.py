@@ -10,7 +10,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import Frame, declared_frame
 from tests.files.meshes import gltf_layouts
 from tests.files.meshes.helpers import ASKEW, rigid, write_copy
 
@@ -24,14 +24,9 @@ ASKED = {".fbx": [Frame("+Z", "+X"), Frame("+Y", "-Z")], ".dae": [Frame()]}
 LAYOUTS = [name for name in gltf_layouts.LAYOUTS if name.startswith(("godot", "skinned_root"))]
 
 
-def declared(shape):
-    usual = Frame.with_up(shape.declared_up)
-    return Frame(usual.up, shape.declared_front or usual.front)
-
-
 def copies_of(source, folder):
     """Each undoes LYING: one in the file's own frame, and others in frames that it can declare."""
-    own = declared(read_shape(source))
+    own = declared_frame(read_shape(source))
     for index, frame in enumerate([own, *ASKED.get(source.suffix, [])]):
         matrix = rigid(frame.matrix @ BLENDER.T @ LYING.T @ BLENDER @ own.matrix.T)
         yield write_copy(source, matrix, folder / str(index), up=frame.up, front=frame.front)[0]
@@ -68,7 +63,9 @@ def differ(first, second):
 def test_we_read_what_blender_shows(imported):
     copies, shown = imported
     ours = {path: read_shape(path) for path in copies}
-    ours = {path: s.moved(BLENDER @ declared(s).matrix.T).vertices for path, s in ours.items()}
+    ours = {
+        path: s.moved(BLENDER @ declared_frame(s).matrix.T).vertices for path, s in ours.items()
+    }
     assert [str(path) for path in copies if differ(ours[path], shown[path])] == []
 
 
@@ -82,5 +79,5 @@ def test_copies_of_blender_s_own_exports_stand_and_face_right(imported):
     copies, shown = imported
     paths = [copy for source in copies if source.name.startswith("rig") for copy in copies[source]]
     paths = [path for path in paths if path.name != "rigged.dae"]  # exported without its pose
-    assert len(paths) > 40
+    assert len(paths) >= 42
     assert [str(path) for path in paths if differ(UPRIGHT, shown[path])] == []
