@@ -1,6 +1,7 @@
 """Where the copies go, in which frame, and with which origin."""
 
 import os
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import get_args
 
@@ -20,6 +21,7 @@ from qae_studio.bundled import SAMPLES
 from qae_studio.files.conventions import PRESETS, fixed_up
 from qae_studio.files.project import ExportChoices, Preset
 from qae_studio.geometry.frames import AXES, Frame, Origin
+from qae_studio.gui.align.gather_question import GatherQuestion
 from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, row, set_role
 from qae_studio.session import exporting, review
 from qae_studio.session.exporting import Outcome
@@ -89,6 +91,7 @@ class ExportDialog(QDialog):
         self._form = holder(form)
 
         self.report = label(wrap=True)
+        self.outside = GatherQuestion()
         self._progress = QProgressBar()
         self._progress.hide()
         self._show_folder = button("Show the folder", role="link")
@@ -103,16 +106,14 @@ class ExportDialog(QDialog):
             "Copies keep their formats and materials. The originals are not changed.", "muted"
         )
         buttons = row(self._show_folder, STRETCH, self.close_button, self.replace, self.start)
-        self.setLayout(
-            column(
-                heading, promise, 8, self._form, self.report, self._progress, 4, buttons, margin=20
-            )
-        )
+        parts = heading, promise, 8, self._form, self.report, self.outside, self._progress
+        self.setLayout(column(*parts, 4, buttons, margin=20))
 
         browse.clicked.connect(self._browse)
         self._show_folder.clicked.connect(self._open_folder)
         self.start.clicked.connect(lambda: self._start(overwrite=False))
         self.replace.clicked.connect(lambda: self._start(overwrite=True))
+        self.outside.answered.connect(self._gather)
         self.close_button.clicked.connect(self.reject)
         self.folder.textChanged.connect(self._changed)
         for box in (self.preset, self.up, self.front, self.origin):
@@ -151,6 +152,7 @@ class ExportDialog(QDialog):
         self.start.setEnabled(not problem)
         self.start.show()
         self.replace.hide()
+        self.outside.hide()
         self._show_folder.hide()
 
     def _folder(self) -> Path:
@@ -174,9 +176,42 @@ class ExportDialog(QDialog):
             frame = Frame(self.up.currentText(), self.front.currentText())
         origin = get_args(Origin)[self.origin.currentIndex()]
         exporting.choose(self._session, ExportChoices(preset, frame, origin, self._folder()))
+        self._run(overwrite, self._finish)
+
+    def _gather(self, files: dict[Path, tuple[Path, ...]]) -> None:
+        """Writes again just those copies. They are this export's own, so they may be replaced."""
+        before = self.outcome
+        assert before is not None
+
+        def finish(again: Outcome) -> None:
+            self._finish(
+                Outcome(
+                    before.total,
+                    before.written - again.total + again.written,
+                    before.failed + again.failed,
+                    before.blocked + again.blocked,
+                    {p: left for p, left in again.outside.items() if set(left) - asked},
+                )
+            )
+
+        asked = {file for left in before.outside.values() for file in left}
+        exporting.gather(self._session, files)
+        self._run(True, finish, only=files.keys())
+
+    def _run(
+        self,
+        overwrite: bool,
+        on_done: Callable[[Outcome], object],
+        only: Collection[Path] | None = None,
+    ) -> None:
         self.outcome = None
+        self.outside.hide()
         self._job = exporting.start_export(
-            self._session, overwrite=overwrite, on_progress=self._advance, on_done=self._finish
+            self._session,
+            overwrite=overwrite,
+            on_progress=self._advance,
+            on_done=on_done,
+            only=only,
         )
         self._job.on_error = lambda message: self._say(message, "danger")
         self._job.on_finished = lambda: self._set_running(False)
@@ -209,6 +244,7 @@ class ExportDialog(QDialog):
         self._say(text, "warning" if blocked or outcome.failed else "good")
         self.replace.setVisible(bool(blocked))
         self.start.hide()
+        self.outside.ask(outcome.outside)
         self._show_folder.setVisible(outcome.written > 0)
 
     def _say(self, text: str, tone: str) -> None:
