@@ -51,9 +51,10 @@ def without_copies(
         except FileError:
             return None  # some other program's file of that name
         return {
-            file_place(folder / row.output)
+            file_place(folder / name)
             for row in rows
             if row.output and not row.planned and (is_out or repeats_a_source(row, folder))
+            for name in (row.output, *(row.receipt.companions if row.receipt else ()))
         }
 
     kept, skipped = [], Counter[Path]()

@@ -4,26 +4,34 @@ from contextlib import suppress
 from pathlib import Path
 
 from qae_studio.files.manifest import relative_path
-from qae_studio.files.meshes.gltf_data import Document, is_embedded
+from qae_studio.files.meshes.gltf_data import Document, Json, buffer_test, is_embedded
 from qae_studio.files.meshes.references import locate, referenced_name
 from qae_studio.files.seal import Seal
 
 
 def buffer_uris(path: Path) -> list[str]:
+    return [buffer["uri"] for buffer in _buffers(path)]
+
+
+def _buffers(path: Path) -> list[Json]:
     """Only glTF keeps geometry in other files."""
     if path.suffix.lower() not in (".gltf", ".glb"):
         return []
-    uris = (buffer.get("uri") for buffer in Document(path).json.get("buffers", []))
-    return [uri for uri in uris if isinstance(uri, str) and not is_embedded(uri)]
+    buffers = Document(path).json.get("buffers", [])
+    return [
+        each for each in buffers if isinstance(uri := each.get("uri"), str) and not is_embedded(uri)
+    ]
 
 
 def seal_of(path: Path) -> Seal:
     """Take it before reading: a file that is saved during the reading then breaks it too."""
     names: set[str] = set()
     with suppress(Exception):  # whatever is wrong with the file, reading it names the cause
-        uris = buffer_uris(path) if path.is_file() else []
-        found = (locate(referenced_name(uri, path.parent), path.parent) for uri in uris)
-        names = {input_name(file, path) for file in found if file}
+        for buffer in _buffers(path) if path.is_file() else []:
+            file = locate(referenced_name(buffer["uri"], path.parent), path.parent)
+            # Not even the digest of some other file may reach the manifest.
+            if file and buffer_test(buffer, path.parent)(file):
+                names.add(input_name(file, path))
     return Seal.over(path, sorted(names))
 
 

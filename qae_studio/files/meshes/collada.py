@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.files.meshes import markup
+from qae_studio.files.meshes.collada_companions import bring_companions
 from qae_studio.files.meshes.collada_scene import (
     TRANSFORMS,
     UP_AXES,
     SceneReader,
     declared_up,
-    image_reference,
     local_matrix,
 )
 from qae_studio.files.meshes.companions import Companions
@@ -27,7 +27,6 @@ from qae_studio.files.meshes.patching import (
     verbatim,
     writing,
 )
-from qae_studio.files.meshes.references import referenced_name, uri_of_path
 from qae_studio.geometry.shape import Shape
 
 
@@ -45,7 +44,7 @@ def read(path: Path, appearance: bool) -> Shape:
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     root, codec = _open(path)
-    edits = list(_bring_images(root, companions))
+    edits = bring_companions(root, path, companions)
     if turn.moves:
         edits += _wrap(root, turn.matrix)
     if turn.up not in (None, declared_up(root)):
@@ -55,16 +54,6 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
         else:
             companions.note(f"COLLADA cannot declare {turn.up} as up")
     return writing(markup.stored_as(codec, edited(root.data, edits))) if edits else verbatim(path)
-
-
-def _bring_images(root: Element, companions: Companions) -> Iterator[Edit]:
-    for element in root.walk():
-        if element.tag == "image" and (named := image_reference(element)):
-            if named.text.startswith("data:"):
-                continue
-            name = referenced_name(named.text, companions.folder)
-            if (new := companions.bring_image(name)) != name:
-                yield named.with_content(uri_of_path(new))
 
 
 def _wrap(root: Element, matrix: np.ndarray) -> Iterator[Edit]:

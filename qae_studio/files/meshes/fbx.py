@@ -8,11 +8,11 @@ import numpy as np
 
 from qae_studio.files.meshes import scene
 from qae_studio.files.meshes.companions import Companions
-from qae_studio.files.meshes.fbx_document import Document, Key, file_names, property_records
+from qae_studio.files.meshes.fbx_companions import bring_companions
+from qae_studio.files.meshes.fbx_document import Document, Key, property_records
 from qae_studio.files.meshes.fbx_records import Id, Name, New, Record
 from qae_studio.files.meshes.fbx_scene import SceneReader, euler_matrix, rigid_and_scale
 from qae_studio.files.meshes.patching import WRAPPER_NAME, Turn, Writer, verbatim, writing
-from qae_studio.files.meshes.references import file_name, locate, name_bytes
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.shape import Shape
 
@@ -28,7 +28,7 @@ def read(path: Path, appearance: bool) -> Shape:
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     document = Document(path)
-    changed = _bring_images(document, companions)
+    changed = bring_companions(document, companions)
     if (frame := _frame_of_copy(document.declared_frame, turn)) != document.declared_frame:
         _declare_axes(document, frame)
         changed = True
@@ -37,30 +37,6 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
         if not _turn_wrapper(document, turn.matrix):
             _add_wrapper(document, turn.matrix)
     return writing(document.file.pieces()) if changed or turn.moves else verbatim(path)
-
-
-def _bring_images(document: Document, companions: Companions) -> bool:
-    """Returns whether a reference had to change."""
-    videos = document.objects_record.all(b"Video")
-    embedded = {
-        each.values[0]
-        for video in videos
-        if (content := video.first(b"Content")) and any(content.values)
-        for each in file_names(video)
-    }
-    changed = False
-    for record in [*document.objects_record.all(b"Texture"), *videos]:
-        places = file_names(record)
-        if not places or any(each.values[0] in embedded for each in places):
-            continue
-        names = [file_name(each.values[0]) for each in places]
-        name = next((each for each in names if locate(each, companions.folder)), None)
-        new = companions.bring_image(name or names[0])
-        if new != names[0]:
-            for place in places:
-                place.changed[0] = name_bytes(new)
-            changed = True
-    return changed
 
 
 def _property(document: Document, name: bytes, kind: bytes, *values: Any) -> New:

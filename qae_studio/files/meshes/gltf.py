@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +9,16 @@ import numpy as np
 
 from qae_studio.files.meshes import looks
 from qae_studio.files.meshes.companions import Companions
+from qae_studio.files.meshes.gltf_companions import bring_companions
 from qae_studio.files.meshes.gltf_data import (
     Document,
     Json,
     binary_chunk,
-    buffer_test,
     glb_head,
-    is_embedded,
 )
 from qae_studio.files.meshes.gltf_scene import SceneReader
 from qae_studio.files.meshes.gltf_wrapper import wrap
 from qae_studio.files.meshes.patching import Turn, Writer, verbatim, writing
-from qae_studio.files.meshes.references import referenced_name, uri_of_path
 from qae_studio.geometry.shape import Part, Shape
 
 
@@ -33,7 +30,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     document = Document(path)
     if turn.up not in (None, "+Y"):
         companions.note(f"glTF is always +Y up, so viewers will not show {turn.up} as up")
-    renamed = _bring_companions(document.json, companions)
+    renamed = bring_companions(document.json, companions)
     if not (turn.moves or renamed):
         return verbatim(path)
     if turn.moves:
@@ -53,31 +50,6 @@ def _json_bytes(content: Json, indent: int | None = None) -> bytes:
         )  # bytes that were not UTF-8 go back as they were
     except UnicodeEncodeError:
         return text.encode(errors="backslashreplace")
-
-
-def _with_uris(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict):
-        if isinstance(value.get("uri"), str) and value["uri"] and not is_embedded(value["uri"]):
-            yield value
-        value = [inner for key, inner in value.items() if key != "extras"]
-    if isinstance(value, list):
-        for inner in value:
-            yield from _with_uris(inner)
-
-
-def _bring_companions(content: Json, companions: Companions) -> bool:
-    """Returns whether a URI had to change."""
-    renamed = False
-    for section in ("buffers", "images", "extensions"):
-        for item in _with_uris(content.get(section)):
-            name = new = referenced_name(item["uri"], companions.folder)
-            if section != "buffers":
-                new = companions.bring_image(name)
-            elif path := companions.find(name, buffer_test(item, companions.folder), "a buffer"):
-                new = companions.add(name, path)
-            if new != name:
-                item["uri"], renamed = uri_of_path(new), True
-    return renamed
 
 
 class _Builder:

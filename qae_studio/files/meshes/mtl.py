@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import parse_numbers
 from qae_studio.files.meshes.looks import Look, as_colour
 from qae_studio.files.meshes.patching import edited
-from qae_studio.files.meshes.references import Textures, file_name, is_image, locate, name_bytes
+from qae_studio.files.meshes.references import Textures, file_name, locate, name_bytes
 
 _MAX_BYTES = 1 << 28
 _STATEMENT = re.compile(rb"(?:\xef\xbb\xbf)?(\S+)[ \t]*([^\r\n]*)")
 _MAP = re.compile(rb"map_\w+|bump|disp|decal|refl|norm")
+_SPECTRUM = re.compile(rb"(?im)(?:^|\r)[ \t]*(?:k[adse]|tf)[ \t]+spectral[ \t]+([^\r\n]+?\.rfl)\b")
 _NUMBER = rb"[ \t]+[-+]?[\d.]+(?:[eE][-+]?\d+)?(?=[ \t])"
 _OPTIONS = re.compile(
     rb"(?i)(?:(?:-[ost](?:%s){1,3}|-mm(?:%s){1,2}" % (_NUMBER, _NUMBER)
@@ -72,16 +73,15 @@ def bring(reference: str, companions: Companions) -> str:
     if path is None:
         return reference
     data = path.read_bytes()
-    if not companions.may_copy(path):
-        # The copy uses the library where it is. To bring that along takes its images too.
-        for *_, name in _maps(data, path.parent, companions.folder):
-            image = companions.find(name, is_image, "an image", path.parent)
-            if image and not companions.may_copy(image):
-                companions.left_outside(image)
-        return companions.add(reference, path)
-    base = companions.landing(reference, path, companions.output_folder).parent
-    edits = [
-        (start, end, name_bytes(companions.bring_image(image, path.parent, base)))
-        for start, end, image in _maps(data, path.parent, companions.folder)
-    ]
-    return companions.add(reference, path, content=b"".join(edited(data, edits)))
+
+    def rewrite(base: PurePosixPath) -> bytes:
+        edits = [
+            (start, end, name_bytes(companions.bring_image(image, path.parent, base)))
+            for start, end, image in _maps(data, path.parent, companions.folder)
+        ]
+        for line in _SPECTRUM.finditer(data):
+            spectrum = companions.bring_side_file(file_name(line[1]), path.parent, base)
+            edits.append((*line.span(1), name_bytes(spectrum)))
+        return b"".join(edited(data, edits))
+
+    return companions.bring_library(reference, path, rewrite)

@@ -2,25 +2,21 @@
 
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, mtl
+from qae_studio.files.meshes import looks, mtl, obj_companions
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import print_rows
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
-from qae_studio.files.meshes.patching import Turn, Writer, edited, open_source, ranges, splice
+from qae_studio.files.meshes.patching import Turn, Writer, open_source, ranges, splice
 from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
 from qae_studio.files.meshes.references import (
     Textures,
-    file_name,
-    locate,
     locate_to_draw,
-    name_bytes,
 )
 from qae_studio.files.meshes.text import (
     Words,
@@ -35,8 +31,6 @@ from qae_studio.geometry.shape import Part, Shape
 # A group or a library named after a Windows folder ends in a backslash too, but no number follows.
 _CONTINUATION = re.compile(rb"\\[ \t]*(?:\r\n|\n|\r)(?=[ \t]*[-+.\d\\])")
 _REST_OF_LINE = re.compile(rb"[ \t]*([^\r\n]*)")
-_LIBRARY = re.compile(rb"mtllib[ \t]+([^\r\n]*[^\s])")
-_LIBRARY_NAME = re.compile(rb'(?i)"([^"]+)"|(\S.*?\.mtl)(?=\s|$)|(\S+)')
 
 
 def _open(path: Path) -> tuple[BinaryIO, str | None]:
@@ -53,21 +47,6 @@ def _open(path: Path) -> tuple[BinaryIO, str | None]:
 def _words(text: bytes) -> Words:
     clean = without_comments(text)
     return Words(blank(_CONTINUATION, clean) if b"\\" in clean else clean)
-
-
-def _libraries(text: bytes, folder: Path) -> Iterator[tuple[int, int, str]]:
-    """Where each library is named, and the name. A line holds several, or one with spaces."""
-    for line in _LIBRARY.finditer(text.lower()):
-        before = text[max(line.start() - 256, 0) : line.start()].rstrip(b" \t")
-        if before and not before.endswith((b"\n", b"\r", b"\xef\xbb\xbf")):
-            continue
-        start, end = line.span(1)
-        if locate(file_name(text[start:end]), folder):
-            yield start, end, file_name(text[start:end])
-            continue
-        for name in _LIBRARY_NAME.finditer(text[start:end].split(b" #")[0]):
-            first, last = name.span(name.lastindex or 0)
-            yield start + first, start + last, file_name(name[name.lastindex or 0])
 
 
 def _absolute(numbers: np.ndarray, defined: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -134,7 +113,7 @@ class _Reader:
         self.uv_count += len(lines)
 
     def _take_materials(self, text: bytes, words: Words, face_lines: np.ndarray) -> None:
-        self.libraries += [name for _, _, name in _libraries(text, self.folder)]
+        self.libraries += [name for *_, name in obj_companions.named(text, self.folder, b"mtllib")]
         lines = words.find(b"usemtl", words.heads)
         firsts = self.face_count + np.searchsorted(face_lines, lines)
         for first, end in zip(firsts, words.ends[words.heads[lines]], strict=True):
@@ -198,17 +177,13 @@ def read(path: Path, appearance: bool) -> Shape:
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     stream, codec = _open(path)
     with stream:
-        names = [name for text in blocks(stream) for *_, name in _libraries(text, path.parent)]
-    brought = {name: mtl.bring(name, companions) for name in dict.fromkeys(names)}
-    moved = {name: name_bytes(new) for name, new in brought.items() if new != name}
+        renamed = obj_companions.bring(blocks(stream), companions)
 
     def write(out: BinaryIO) -> None:
         with _open(path)[0] as stream:
             for text in blocks(stream):
-                if moved:
-                    found = _libraries(text, path.parent)
-                    edits = [(a, b, moved[name]) for a, b, name in found if name in moved]
-                    text = b"".join(edited(text, edits))
+                if renamed:
+                    text = obj_companions.with_names(text, path.parent, renamed)
                 if turn.moves:
                     text = _turned(text, turn)
                 out.write(text.decode().encode(codec) if codec else text)

@@ -66,10 +66,17 @@ def locate(reference: str, *folders: Path) -> Path | None:
 
 
 def matches(reference: str, *folders: Path) -> Iterator[Path]:
-    """The files that it may mean, best first.
+    """The files that it may mean, best first."""
+    return filter(_is_file, _candidates(reference, folders, keep_name=True))
 
-    A path from another machine is matched by its last parts, as modelling programs do.
-    """
+
+def matching_folders(reference: str, *folders: Path) -> Iterator[Path]:
+    """Where that file may lie, best first."""
+    return _candidates(reference, folders, keep_name=False)
+
+
+def _candidates(reference: str, folders: Iterable[Path], keep_name: bool) -> Iterator[Path]:
+    """A path from another machine is matched by its last parts, as modelling programs do."""
     name = reference.replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or "\0" in name:
@@ -78,11 +85,11 @@ def matches(reference: str, *folders: Path) -> Iterator[Path]:
     trials += [parts[-count:] for count in (3, 2, 1)]
     trials += [[*usual.split("/"), parts[-1]] for usual in _TEXTURE_FOLDERS]
     # Two slashes name another host, which Windows would contact.
-    if Path(name).is_absolute() and not name.startswith("//") and _is_file(Path(name)):
-        yield Path(name)
+    if Path(name).is_absolute() and not name.startswith("//"):
+        yield Path(name) if keep_name else Path(name).parent
     for trial in trials:
         for folder in folders:
-            if found := _descend(folder, trial):
+            if found := _descend(folder, trial if keep_name else trial[:-1]):
                 yield found
 
 
@@ -126,7 +133,7 @@ def _descend(folder: Path, parts: list[str]) -> Path | None:
                 return None
             part = min(names)
         folder /= part
-    return folder if _is_file(folder) else None
+    return folder
 
 
 def _folded(name: str) -> str:
