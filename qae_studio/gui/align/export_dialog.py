@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import get_args
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QComboBox,
@@ -114,6 +114,7 @@ class ExportDialog(QDialog):
         self.start.clicked.connect(lambda: self._start(overwrite=False))
         self.replace.clicked.connect(lambda: self._start(overwrite=True))
         self.outside.answered.connect(self._gather)
+        self.outside.leave.clicked.connect(lambda: self._ask({}))
         self.close_button.clicked.connect(self.reject)
         self.folder.textChanged.connect(self._changed)
         for box in (self.preset, self.up, self.front, self.origin):
@@ -152,7 +153,7 @@ class ExportDialog(QDialog):
         self.start.setEnabled(not problem)
         self.start.show()
         self.replace.hide()
-        self.outside.hide()
+        self._ask({})
         self._show_folder.hide()
 
     def _folder(self) -> Path:
@@ -205,7 +206,7 @@ class ExportDialog(QDialog):
         only: Collection[Path] | None = None,
     ) -> None:
         self.outcome = None
-        self.outside.hide()
+        self._ask({})
         self._job = exporting.start_export(
             self._session,
             overwrite=overwrite,
@@ -244,8 +245,17 @@ class ExportDialog(QDialog):
         self._say(text, "warning" if blocked or outcome.failed else "good")
         self.replace.setVisible(bool(blocked))
         self.start.hide()
-        self.outside.ask(outcome.outside)
+        self._ask(outcome.outside)
         self._show_folder.setVisible(outcome.written > 0)
+
+    def _ask(self, outside: dict[Path, tuple[Path, ...]]) -> None:
+        if outside or self.outside.isVisible():
+            self.outside.ask(outside)
+            self.close_button.setFocus()  # so that no stray key brings a private file along
+            QTimer.singleShot(0, self, self._fit)  # once the layout knows its new parts
+
+    def _fit(self) -> None:
+        self.resize(self.width(), self.heightForWidth(self.width()))
 
     def _say(self, text: str, tone: str) -> None:
         self.report.setText(text)

@@ -30,7 +30,6 @@ class GatherQuestion(QWidget):
         for each in (self.leave, self.bring):
             each.setAutoDefault(False)
         self.setLayout(column(self.question, self.list, row(STRETCH, self.leave, self.bring)))
-        self.leave.clicked.connect(self.hide)
         self.bring.clicked.connect(self._answer)
         self.list.itemChanged.connect(lambda: self.bring.setEnabled(bool(self._ticked())))
         self.hide()

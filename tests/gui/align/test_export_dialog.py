@@ -32,4 +32,12 @@ def test_files_outside_the_added_folder_come_along_only_when_ticked(window, tmp_
     assert png("red") in contents(out).values() and png("blue") not in contents(out).values()
     assert [texture_of(out / f"{n}/a.obj") for n in (0, 1)] == [png("red"), png("blue")]
     assert list(window.session.export_notes) == [source]
+
+    dialog.folder.setText(str(tmp_path / "second"))
+    click(dialog.start)
+    wait_until(lambda: dialog.outcome)
+    assert files.count() == 1
+    click(dialog.outside.leave)
+    assert not dialog.outside.isVisible()
+    assert [name for name in contents(tmp_path / "second") if ".png" in name] == ["0/R&D oak.png"]
     click(dialog.close_button)
