@@ -13,6 +13,7 @@ from qae_studio.tasks.bench.paper.layouts import find_sets
 from qae_studio.tasks.bench.paper.page import PAGE, check_ours, write_page
 from qae_studio.tasks.bench.paper.shapes import gather
 from qae_studio.tasks.bench.paper.study import Study
+from qae_studio.tasks.bench.paper.warm_start import warm_starts
 from qae_studio.tasks.cores import usable_cores
 from qae_studio.tasks.workers import end_idle_workers
 
@@ -44,13 +45,15 @@ def run(
         study = Study(chosen, shapes, kind, out / "runs")
         if not study.runs(parts):
             raise StudioError("there are no shapes for any of the runs")
+        say("Scoring the warm start alone")
+        warm = warm_starts(study)
         try:
             study.train(parts, (jobs or usable_cores()) if kind == "cpu" else 1, say)
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from here.")
-            write_page(study, skipped, quick, out)
+            write_page(study, warm, skipped, quick, out)
             raise
-        yield write_page(study, skipped, quick, out)
+        yield write_page(study, warm, skipped, quick, out)
         say(f"Wrote {out / PAGE}")
         if failed := set(study.runs(parts)) - set(study.finished()):
             raise StudioError(f"{len(failed)} of the runs failed, or needed one that did")

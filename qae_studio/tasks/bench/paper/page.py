@@ -14,6 +14,7 @@ from qae_studio.tasks.bench.paper.plan import PARTS, Run
 from qae_studio.tasks.bench.paper.records import Record
 from qae_studio.tasks.bench.paper.study import Study
 from qae_studio.tasks.bench.paper.tables import table_1, table_2
+from qae_studio.tasks.bench.paper.warm_start import Landings
 from qae_studio.tasks.bench.paper.wide_chairs import figure_5
 
 PAGE = "results.md"
@@ -32,12 +33,12 @@ def check_ours(out: Path) -> None:
             raise UsageError(f"{path} was not written by this benchmark; choose another --out")
 
 
-def write_page(study: Study, skipped: Sequence[str], quick: bool, out: Path) -> str:
+def write_page(study: Study, warm: Landings, skipped: Sequence[str], quick: bool, out: Path) -> str:
     check_ours(out)
     records = study.finished()
     sections = {
         "Table 1: reconstruction": table_1(records),
-        "Table 2: alignment": table_2(records),
+        "Table 2: alignment": table_2(records, warm),
     }
     drawers: dict[str, Callable[[dict[str, Record]], tuple[str, Figure]]] = {
         "figure4": figure_4,

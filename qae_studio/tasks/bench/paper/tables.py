@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from qae_studio.learning.consensus import MOST_ANCHORS
 from qae_studio.tasks.bench.paper import published
 from qae_studio.tasks.bench.paper.frames import alignment_error
 from qae_studio.tasks.bench.paper.plan import COLUMNS, METHODS, PARTS, Run, column_name
 from qae_studio.tasks.bench.paper.records import Record, Records, Scores
+from qae_studio.tasks.bench.paper.warm_start import Landings
 from qae_studio.tasks.bench.report import table
 
 Row = dict[tuple[str, str], float]
@@ -71,22 +73,26 @@ The above use Adam, as the paper does. With Muon, which `train` uses on voxels, 
 {table(["", *(column_name(*column) for column in columns)], rows)}"""
 
 
-def table_2(records: Records) -> str:
+def table_2(records: Records, warm: Landings) -> str:
     flat = [column for column in COLUMNS if column[0] == "depth"]
     return f"""\
 One minus the largest share of the misaligned test shapes that land in one frame. Where there are
 several seeds: their mean and, in brackets, the least and the greatest. The default uses no labels,
 and its mean is held against the target.
 
+"QAE" is the paper's method. The warm start is not in the paper, and the default begins with it.
+Alone, it has no network: it is solved on up to {MOST_ANCHORS} training shapes, and poses
+each test shape by its likeness to them, so its column is the same under both rules.
+
 By the paper's rule, which takes the rotation of least reconstruction error:
 
-{_alignment_table(records, lambda scores: scores.frames, COLUMNS)}
+{_alignment_table(records, warm, lambda scores: scores.frames, COLUMNS)}
 By the pose scores, which `align` uses. The paper has none; its figures are repeated:
 
-{_alignment_table(records, lambda scores: scores.scored_frames, COLUMNS)}
+{_alignment_table(records, warm, lambda scores: scores.scored_frames, COLUMNS)}
 In 2D a shape that lands 10° off counts as wrong above. By the paper's rule, but forgiving that:
 
-{_alignment_table(records, lambda scores: scores.frames, flat, slack=1)}"""
+{_alignment_table(records, warm, lambda scores: scores.frames, flat, slack=1)}"""
 
 
 def budgets(records: Records) -> str:
@@ -154,7 +160,11 @@ def _margin_verdicts(records: Records) -> str:
 
 
 def _alignment_table(
-    records: Records, frames: Callable[[Scores], list[int]], columns: Sequence, slack: int = 0
+    records: Records,
+    warm: Landings,
+    frames: Callable[[Scores], list[int]],
+    columns: Sequence,
+    slack: int = 0,
 ) -> str:
     rows = []
     for column in columns:
@@ -169,12 +179,18 @@ def _alignment_table(
         row = [column_name(*column)]
         for method, theirs in published.MISALIGNED.items():
             row += [_spread(errors[method]), f"{theirs[column]:.1%}"]
+        alone = [
+            alignment_error(landed, slack)
+            for run, landed in warm.items()
+            if (run.representation, run.category) == column
+        ]
         target, ours = published.TARGET_MISALIGNED[column[1]], errors["default"]
         verdict = ("met" if np.mean(ours) <= target + _ROUNDING else "missed") if ours else MISSING
         seeds = " / ".join(dict.fromkeys(str(len(each)) for each in errors.values()))
-        rows.append([*row, _spread(ours), f"{target:.0%}", verdict, seeds])
+        rows.append([*row, _spread(alone), _spread(ours), f"{target:.0%}", verdict, seeds])
     qae, aligned, default = (METHODS[method].label for method in PARTS["table2"][1])
-    return table(["", qae, "paper", aligned, "paper", default, "target", "", "seeds"], rows)
+    methods = qae, "paper", aligned, "paper", "Warm start alone", default
+    return table(["", *methods, "target", "", "seeds"], rows)
 
 
 def _spread(errors: list[float]) -> str:

@@ -13,6 +13,8 @@ from qae_studio.tasks.bench.paper.records import Record, Scores, load_record
 from qae_studio.tasks.bench.paper.shapes import Shapes, generated_samples
 from qae_studio.tasks.bench.paper.study import steps_in_equal_time
 from qae_studio.tasks.bench.paper.tables import table_1, table_2
+from qae_studio.tasks.bench.paper.turns import turned_shell
+from qae_studio.tasks.bench.paper.warm_start import landings
 from qae_studio.tasks.intake import Shells
 
 
@@ -64,6 +66,15 @@ def test_a_damaged_run_is_not_finished_and_a_newer_one_is_refused(job, tmp_path)
         load_record(job.record)
 
 
+def test_the_warm_start_alone_takes_its_frame_from_the_training_shapes():
+    """More test shapes lie in another pose, and would outvote them if they had a say."""
+    samples = generated_samples("chair", range(24), Shells(16))
+    train = [sample._replace(turn=0, packed=sample.upright) for sample in samples[:10]]
+    test = [s._replace(turn=9, packed=turned_shell(s.upright, 9, 16)) for s in samples[10:]]
+    shapes = Shapes("chair", "generated", "meshes", train, [], test)
+    assert landings(shapes, TrainSettings(resolution=16)).count(0) >= 13
+
+
 def test_equal_time_is_that_of_the_slower_rival():
     pacer = record(seconds=11, setup=1)
     assert steps_in_equal_time(pacer, record(seconds=21), record(seconds=31)) == 300
@@ -87,8 +98,15 @@ def test_verdicts_follow_the_figures():
 
     wrongs = {("chair", 0): 2, ("chair", 1): 4, ("car", 0): 8}
     text = table_2(
-        {Run("voxels", c, "default", s): record(wrong=n) for (c, s), n in wrongs.items()}
+        {Run("voxels", c, "default", s): record(wrong=n) for (c, s), n in wrongs.items()},
+        {Run("voxels", "chair", "default", s): record(wrong=5 + s).test.frames for s in (0, 1)},
     )
+    header = next(line for line in text.splitlines() if "|" in line)
     rows = {line.split("|")[1].strip(): line for line in text.splitlines() if "|" in line}
-    assert "3.0% (2.0–4.0)" in rows["chairs 3D"] and " met " in rows["chairs 3D"]
+    assert " met " in rows["chairs 3D"]
+    titles, cells = (
+        [cell.strip() for cell in line.split("|")] for line in (header, rows["chairs 3D"])
+    )
+    assert cells[titles.index("Warm start alone")] == "5.5% (5.0–6.0)"
+    assert cells[titles.index("Default of train")] == "3.0% (2.0–4.0)"
     assert " missed " in rows["cars 3D"]
