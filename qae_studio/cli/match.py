@@ -37,7 +37,7 @@ def match(
         bool, typer.Option("--paper", help="Use the shipped model in the paper's setting.")
     ] = False,
     upright: Annotated[
-        bool, typer.Option("--upright", help="The meshes stand +Y up and front +Z already.")
+        bool, typer.Option("--upright", help="The meshes stand upright already, as for render.")
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
     device: Device = "auto",
@@ -49,7 +49,7 @@ def match(
         source, targets, points, out, out_3d, slicer, model, paper, upright, overwrite, device
     )
     warn_of_unread(targets)
-    done = failed = 0
+    done = failed = turned = 0
     with progress_bar() as progress:
         bar = progress.add_task("Matching", total=None)
         for result in run_match(request):
@@ -58,6 +58,12 @@ def match(
             if result.total:
                 progress.update(bar, total=result.total, advance=1)
                 done, failed = done + (not result.error), failed + bool(result.error)
+                turned += result.is_turned
+    if turned:
+        console.print(
+            f"{counted(turned, 'target')} had to be turned upright. The pixels are of the "
+            "upright picture, not of the one that `render` draws of the file."
+        )
     say(
         f"Matched {counted(done, 'shape')}"
         + f", {failed} failed" * bool(failed)

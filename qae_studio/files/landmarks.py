@@ -12,6 +12,7 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from qae_studio.errors import FileError
+from qae_studio.files.landmarks_space import Space
 
 MOST_BYTES = 50_000_000
 SLICER_SUFFIX = ".mrk.json"
@@ -28,6 +29,13 @@ _FORMULA = r"""(?=['"\s]{0,200}[=+\-@])"""
 _CELL_START = r"(^|[;\t\r\n])"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_FENCE = re.compile(r"\s*(```|~~~)")
+_RULE = re.compile(r":?-{2,}:?|:-:?|-:")  # under a Markdown table's header
+_TOTALS = ("total", "sum", "grand total")
+# Full-width forms, as East Asian keyboards type them, and the minus signs of typesetters.
+_AS_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(
+    map(ord, "−–"), ord("-")
+)
 
 
 @dataclass(frozen=True)
@@ -47,13 +55,13 @@ def encode_csv(landmarks: Iterable[Landmark], dimensions: int) -> bytes:
     return text.getvalue().encode(errors="backslashreplace")
 
 
-def encode_slicer(landmarks: Iterable[Landmark]) -> bytes:
-    """Slicer takes a mesh file's coordinates as LPS, so these points land on it."""
+def encode_slicer(landmarks: Iterable[Landmark], space: Space) -> bytes:
+    """`space` is the mesh's, so that the points land on it."""
     points = [
         {"label": landmark.name, "position": landmark.position, "positionStatus": "defined"}
         for landmark in landmarks
     ]
-    markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": points}
+    markup = {"type": "Fiducial", "coordinateSystem": space, "controlPoints": points}
     return json.dumps({"@schema": _SLICER_SCHEMA, "markups": [markup]}, indent=1).encode()
 
 
@@ -83,7 +91,8 @@ def _read_text(path: Path) -> str:
         raise FileError(path, f"is larger than {MOST_BYTES // 1_000_000} MB")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise FileError(path, "is a workbook or an archive; save the sheet as CSV")
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return text.replace("\0", "")  # fixed-width exports pad with it
 
 
 def _landmarks(text: str) -> list[Landmark]:
@@ -95,9 +104,12 @@ def _landmarks(text: str) -> list[Landmark]:
     numbers = _Numbers((row[axis] for _, row in rows for axis in axes), delimiter)
     landmarks, lines = [], dict[tuple[str | None, str], int]()
     for line, row in rows:
-        name, shape = _from_text(row["name"]), _from_text(row.get("shape", "")) or None
+        name = _from_text(row["name"].replace("\xa0", " "))
+        shape = _from_text(row.get("shape", "")) or None
         if not (name or any(re.search(r"\d", row[axis]) for axis in axes)):
             continue  # units under the header, or a note beside the table
+        if not name and line == rows[-1][0] and _is_total(shape or ""):
+            continue
         if not name:
             raise ValueError(f"the point on line {line} has no name")
         if (first := lines.setdefault((shape, name), line)) != line:
@@ -109,12 +121,16 @@ def _landmarks(text: str) -> list[Landmark]:
     return landmarks[:-1] if _ends_in_total(landmarks) else landmarks
 
 
+def _is_total(name: str) -> bool:
+    return name.casefold().rstrip(":") in _TOTALS
+
+
 def _ends_in_total(landmarks: Sequence[Landmark]) -> bool:
     *others, last = landmarks
     sums = map(sum, zip(*(each.position for each in others), strict=True))
     return (
         len(others) > 1
-        and last.name.casefold().rstrip(":") in ("total", "sum", "grand total")
+        and _is_total(last.name)
         and all(
             abs(a - b) < 0.01 * len(landmarks) for a, b in zip(sums, last.position, strict=True)
         )
@@ -141,19 +157,24 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
                 return delimiter, number, titles
     if not text.strip():
         raise ValueError("the file is empty")
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        raise ValueError("it is JSON, and points are read from CSV with the columns name, x and y")
     raise ValueError("it needs a header row with the columns name, x and y")
 
 
 def _rows(
     text: str, delimiter: str, start: int, titles: list[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = io.StringIO(text.rstrip("\x1a"), newline="").readlines()[start:]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    lines = io.StringIO(text.rstrip("\x1a"), newline="").readlines()
+    is_fenced = sum(bool(_FENCE.match(line)) for line in lines[:start]) % 2
+    rest = _inside_fences(lines[start:]) if is_fenced else lines[start:]
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
     width = max(index for index, title in enumerate(titles) if title) + 1
     for raw in reader:
         line, cells = start + reader.line_num, [cell.strip() for cell in raw]
         is_remark = not any(cells[1:]) and (not any(cells) or cells[0].startswith("#"))
-        if is_remark or _titles(cells) == titles:
+        is_rule = all(_RULE.fullmatch(cell) for cell in cells if cell)
+        if is_remark or is_rule or _titles(cells) == titles:
             continue
         if any(cells[width:]):
             raise ValueError(
@@ -163,6 +184,22 @@ def _rows(
         yield line, dict(zip(titles, cells + [""] * width, strict=False))
 
 
+def _inside_fences(lines: Iterable[str]) -> Iterator[str]:
+    """From within a Markdown code block. The prose is blanked, so that lines keep their numbers."""
+    inside = True
+    for line in lines:
+        is_fence = bool(_FENCE.match(line))
+        inside ^= is_fence
+        yield line if inside and not is_fence else "\n"
+
+
+def _plain(cell: str) -> str:
+    """In ASCII, with no spaces between thousands, and an accountant's minus put in front."""
+    plain = re.sub(r"['’\s](?=\d{3}(?!\d))|^'", "", cell.translate(_AS_ASCII))
+    negative = re.fullmatch(r"\(\s*([\d.,]+)\s*\)|([\d.,]+)\s*-", plain)
+    return f"-{negative[1] or negative[2]}" if negative else plain
+
+
 class _Numbers:
     """Reads decimal points and decimal commas. What 1,234 means, the other numbers must say."""
 
@@ -170,14 +207,14 @@ class _Numbers:
         self._delimiter = delimiter
         self._decimal_marks = {
             marks[-1]
-            for cell in cells
+            for cell in map(_plain, cells)
             if not _MAYBE_THOUSANDS.fullmatch(cell) and (marks := re.findall("[.,]", cell))
         }
 
     def read(self, cell: str, place: str) -> float:
         if not cell:
             raise ValueError(f"{place} is missing")
-        plain = re.sub(r"['’\s](?=\d{3}(?!\d))|^'", "", cell).replace("−", "-")
+        plain = _plain(cell)
         if doubt := _MAYBE_THOUSANDS.fullmatch(plain):
             if self._decimal_marks and doubt[1] not in self._decimal_marks:
                 plain = plain.replace(doubt[1], "")

@@ -14,6 +14,7 @@ from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Mark, Point
 from qae_studio.session.matching import Matching
 from qae_studio.tasks.match_fits import farthest_pixel
+from qae_studio.tasks.match_pixels import from_either_picture, held_to_mesh
 from qae_studio.tasks.match_points import (
     MOST_POINTS,
     Reference,
@@ -21,7 +22,7 @@ from qae_studio.tasks.match_points import (
     check_landmarks,
     is_called,
     shape_labels,
-    slicer_files,
+    slicer_file,
 )
 
 Export = Literal["2d", "3d", "slicer"]
@@ -109,11 +110,11 @@ def import_csv(matching: Matching, file: Path) -> None:
         matching.session.notify("Add the shapes first, and then their points.", "error")
         return
 
-    def store(result: tuple[list[Point], list[str]]) -> None:
-        points, absent = result
+    def store(result: tuple[list[Point], list[str], str]) -> None:
+        points, absent, remark = result
         _merge(matching, "Import points", points, source)
         skipped = f" These shapes are not here: {', '.join(absent[:5])}" + "…" * (len(absent) > 5)
-        text = f"Imported {len(points)} from {file.name}." + (skipped if absent else "")
+        text = f"Imported {len(points)} from {file.name}.{remark}" + (skipped if absent else "")
         matching.session.notify(text, "error" if absent else "info")
 
     matching.session.jobs.submit(
@@ -128,9 +129,12 @@ def export(matching: Matching, kind: Export, target: Path) -> None:
     def work() -> str:
         find = reference.in_picture if kind == "2d" else reference.on_mesh
         labels = shape_labels(subjects)
-        rows = [row for path, each in subjects.items() for row in find(each, labels[path])]
+        found = {each: find(each, labels[path]) for path, each in subjects.items()}
+        rows = [row for own in found.values() for row in own]
+        files: dict[Path, bytes] = {}
         if kind == "slicer":
-            files = slicer_files(rows, target)
+            for each, own in found.items():
+                files |= slicer_file(own, each, target)
             for path, data in files.items():
                 if path.exists() and path.read_bytes() != data:
                     raise StudioError(f"{path} is already there. Choose another folder.")
@@ -159,8 +163,8 @@ def _merge(matching: Matching, label: str, new: Iterable[Point], source: Subject
 
 def _imported(
     file: Path, rows: Sequence[Landmark], subjects: dict[Path, Subject], source: Subject
-) -> tuple[list[Point], list[str]]:
-    """The points, and the shapes that the file names in vain.
+) -> tuple[list[Point], list[str], str]:
+    """The points, the shapes that the file names in vain, and how its pixels were read.
 
     Each point is anchored on the source if it can be. Its other rows become corrections, where
     they differ from what matching gives.
@@ -168,15 +172,21 @@ def _imported(
     labels, by_shape = shape_labels(subjects), dict[str | None, list[Landmark]]()
     for row in rows:
         by_shape.setdefault(row.shape, []).append(row)
-    marks, absent = {source.path: dict[str, Mark]()}, []
+    marks, absent, remark = {source.path: dict[str, Mark]()}, [], ""
     for shape, own in by_shape.items():
         paths = [p for p in subjects if is_called(p, labels[p], shape)] if shape else [source.path]
         if len(paths) > 1:
             choices = " or ".join(labels[path] for path in paths)
             raise FileError(file, f"the shape {shape!r} could be {choices}; write one of those")
         if paths:
-            check_landmarks(file, own, paths[0], subjects[paths[0]].view)
-            marks.setdefault(paths[0], {}).update((row.name, row.position) for row in own)
+            on = subjects[paths[0]]
+            check_landmarks(file, own, on.path, on.view)
+            seen, reading = from_either_picture(own, on)
+            if reading and (shape is None or seen != own):  # else it is a plain file of matches
+                remark = f" {on.path.name}: {reading}."
+            marks.setdefault(paths[0], {}).update(
+                (row.name, row.position) for row in held_to_mesh(seen, on)
+            )
         else:
             absent.append(str(shape))
     anchors = {name: path for path in reversed(marks) for name in marks[path]}
@@ -196,4 +206,8 @@ def _imported(
                 and np.hypot(*subjects[path].view.pixel(given[name]) - pixel) > _SAME_PLACE
             ):
                 kept[path] = given[name]
-    return [replace(p, corrections=c) for p, c in zip(points, corrections, strict=True)], absent
+    return (
+        [replace(p, corrections=c) for p, c in zip(points, corrections, strict=True)],
+        absent,
+        remark,
+    )

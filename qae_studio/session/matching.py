@@ -14,6 +14,7 @@ import numpy as np
 from qae_studio.bundled import SAMPLES
 from qae_studio.errors import FileError
 from qae_studio.files.landmarks_project import Landmarks, Point
+from qae_studio.geometry.planar import turn_matrix
 from qae_studio.session.document import same_rotation
 from qae_studio.session.events import Event
 from qae_studio.session.jobs import job_cancelled
@@ -38,8 +39,8 @@ _AT_ONCE = 24  # so that a change of model or pose is not long in taking effect
 class _Wish:
     """Which version of a file is wanted, and in which pose."""
 
-    rotation: np.ndarray | None = None
-    stamp: Stamp = None
+    rotation: np.ndarray
+    stamp: Stamp
 
     def same_as(self, other: _Wish) -> bool:
         return self.stamp == other.stamp and same_rotation(self.rotation, other.rotation)
@@ -165,7 +166,10 @@ class Matching:
         }
         images = session.document.images
         self._stamps |= {path: file_stamp(path) for path in images.keys() - self._stamps.keys()}
-        return wishes | {path: _Wish(None, self._stamps[path]) for path in images}
+        return wishes | {
+            path: _Wish(turn_matrix(image.degrees or 0), self._stamps[path])
+            for path, image in images.items()
+        }
 
     def _done_with(self, item: tuple[Path, _Wish, Subject | str]) -> None:
         self._done[item[0]] = item[1:]

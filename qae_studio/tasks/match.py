@@ -19,15 +19,16 @@ from qae_studio.geometry.voxels import simplify
 from qae_studio.learning.model import Model
 from qae_studio.tasks.discover import file_place, real_path, require_meshes_or_images
 from qae_studio.tasks.match_fits import fit_masks
+from qae_studio.tasks.match_pixels import from_either_picture
 from qae_studio.tasks.match_points import (
     Reference,
     Subject,
     check_landmarks,
     is_called,
     shape_labels,
-    slicer_files,
+    slicer_file,
 )
-from qae_studio.tasks.match_views import read_view
+from qae_studio.tasks.match_views import MeshView, read_view
 from qae_studio.tasks.models import open_model
 from qae_studio.tasks.posing import find_pose
 from qae_studio.tasks.reading import read_shapes
@@ -46,7 +47,7 @@ class MatchRequest:
     slicer: Path | None = None
     model: Path | None = None
     paper: bool = False
-    upright: bool = False  # the meshes already stand +Y up and front +Z
+    upright: bool = False  # the meshes already stand +Y up and front +Z, or as declared
     overwrite: bool = False
     device: str = "auto"
 
@@ -57,6 +58,7 @@ class Matched:
     total: int
     error: FileError | None = None
     notes: tuple[str, ...] = ()
+    is_turned: bool = False  # its pixels are not those of the picture that `render` draws
 
 
 def open_matching_model(path: Path | None, paper: bool = False, device: str = "auto") -> Model:
@@ -75,6 +77,9 @@ def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
     if isinstance(source, FileError):
         raise source
     check_landmarks(request.points, landmarks, source.path, source.view)
+    landmarks, reading = from_either_picture(landmarks, source)
+    if reading:
+        doubt = (*doubt, reading)
     points = [Point(each.name, source.path, each.position) for each in landmarks]
     reference = Reference(points, {source.path: source})
     if source.fit.poor:
@@ -83,7 +88,7 @@ def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
         yield Matched(source.path, 0, notes=doubt)
 
     labels = shape_labels(targets)
-    flat, lifted = list[Landmark](), list[Landmark]()
+    flat, lifted, files = list[Landmark](), list[Landmark](), dict[Path, bytes]()
     for subject, notes in reader.subjects(targets):
         if isinstance(subject, FileError):
             yield Matched(subject.path, len(targets), subject)
@@ -91,19 +96,21 @@ def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
         label = labels[subject.path]
         flat += reference.in_picture(subject, label)
         if request.out_3d or request.slicer:
-            lifted += reference.on_mesh(subject, label)
+            own = reference.on_mesh(subject, label)
+            lifted += own
+            files |= slicer_file(own, subject, request.slicer) if request.slicer else {}
         if label != subject.path.stem:
             notes = (*notes, f"another target has its stem, so it is listed as {label}")
         if poor := [points[i].name for i in np.flatnonzero(reference.matches(subject).poor)]:
             names = "every point" if len(poor) == len(points) > 1 else ", ".join(poor)
             notes = (*notes, f"poor fit at {names}")
-        yield Matched(subject.path, len(targets), notes=notes)
+        is_turned = isinstance(subject.view, MeshView) and subject.view.is_turned
+        yield Matched(subject.path, len(targets), notes=notes, is_turned=is_turned)
 
-    files = {request.out: encode_csv(flat, 2)} if flat else {}
+    if flat:
+        files[request.out] = encode_csv(flat, 2)
     if request.out_3d and lifted:
         files[request.out_3d] = encode_csv(lifted, 3)
-    if request.slicer:
-        files |= slicer_files(lifted, request.slicer)
     _write(files, request.overwrite)
 
 

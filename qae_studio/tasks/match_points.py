@@ -121,8 +121,10 @@ def is_called(path: Path, label: str, text: str) -> bool:
     return fold(text) in (fold(label.strip()), fold(path.name), fold(path.stem.strip()))
 
 
-def slicer_files(landmarks: Iterable[Landmark], folder: Path) -> dict[Path, bytes]:
-    by_shape: dict[str | None, list[Landmark]] = {}
-    for landmark in landmarks:
-        by_shape.setdefault(landmark.shape, []).append(landmark)
-    return {folder / f"{s}{SLICER_SUFFIX}": encode_slicer(own) for s, own in by_shape.items()}
+def slicer_file(landmarks: Sequence[Landmark], on: Subject, folder: Path) -> dict[Path, bytes]:
+    """Of one shape's points from `on_mesh`. An image has none."""
+    if not (landmarks and isinstance(on.view, MeshView)):
+        return {}
+    return {
+        folder / f"{landmarks[0].shape}{SLICER_SUFFIX}": encode_slicer(landmarks, on.view.space)
+    }

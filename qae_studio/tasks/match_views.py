@@ -1,6 +1,7 @@
 """What matching sees of a file: one depth map, and the ways to and from the file's coordinates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,26 +9,31 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.files.images import Picture, is_image, read_picture
 from qae_studio.files.landmarks_project import Mark
+from qae_studio.files.landmarks_space import Space, declared_space
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.depth import SIZE, Rendering, render_depth
+from qae_studio.geometry.depth import CENTRE, SIZE, Rendering, render_depth
+from qae_studio.geometry.frames import declared_frame
+from qae_studio.geometry.planar import turn_depth, turn_matrix, turn_of
 
 
 @dataclass(frozen=True, eq=False)
 class ImageView:
     picture: Picture
+    degrees: float = 0.0  # the turn that stands it upright; marks are in the file as it lies
 
-    @property
+    @cached_property
     def depth(self) -> np.ndarray:
-        return self.picture.depth
+        return turn_depth(self.picture.depth, self.degrees) if self.degrees else self.picture.depth
 
     def pixel(self, mark: Mark) -> np.ndarray:
-        return self.picture.from_file(np.array(mark[:2]))
+        return _turned(self.picture.from_file(np.array(mark[:2])), self.degrees)
 
     def mark(self, pixel: np.ndarray) -> Mark:
         return tuple(self.file_pixels(pixel).tolist())
 
     def file_pixels(self, pixels: np.ndarray) -> np.ndarray:
-        return self.picture.to_file(pixels).clip(-0.5, np.array(self.picture.size) - 0.5)
+        in_file = self.picture.to_file(_turned(pixels, -self.degrees))
+        return in_file.clip(-0.5, np.array(self.picture.size) - 0.5)
 
     def fault(self, mark: Mark) -> str | None:
         """Why this is no place on the picture."""
@@ -40,6 +46,8 @@ class ImageView:
 class MeshView:
     rendering: Rendering
     bounds: np.ndarray  # (2, 3), in the file's coordinates
+    is_turned: bool = False  # so that this is not the picture that `render` draws
+    space: Space = "LPS"
 
     @property
     def depth(self) -> np.ndarray:
@@ -70,13 +78,18 @@ View = ImageView | MeshView
 
 
 def read_view(path: Path, rotation: np.ndarray | None = None) -> View:
-    """`rotation` stands a mesh upright."""
+    """`rotation` stands it upright. With none, it stands as its format declares."""
     view: View
     if is_image(path):
-        view = ImageView(read_picture(path))
+        view = ImageView(read_picture(path), 0.0 if rotation is None else turn_of(rotation))
     else:
         shape = read_shape(path)
-        view = MeshView(render_depth(shape, rotation), shape.bounds())
+        declared = declared_frame(shape).matrix.T
+        rotation = declared if rotation is None else rotation
+        is_turned = not np.allclose(rotation, declared, atol=1e-6)
+        view = MeshView(
+            render_depth(shape, rotation), shape.bounds(), is_turned, declared_space(path)
+        )
     if not view.depth.any():
         raise FileError(path, "its mask is empty, so there is nothing to match")
     return view
@@ -84,6 +97,11 @@ def read_view(path: Path, rotation: np.ndarray | None = None) -> View:
 
 def spelled(place: Mark | np.ndarray) -> str:
     return f"({', '.join(f'{value:.6g}' for value in place)})"
+
+
+def _turned(pixels: np.ndarray, degrees: float) -> np.ndarray:
+    """Where `turn_depth` takes them."""
+    return (pixels - CENTRE) @ turn_matrix(degrees)[:2, :2] + CENTRE
 
 
 def _outside(mark: Mark, width: int, height: int) -> str | None:

@@ -12,6 +12,7 @@ from qae_studio.files.images import encode_png
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import mask_of, render_depth
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import chair_landmarks, generate
 
 SEEDS = {"tall": 900_001, "low": 900_014, "plain": 900_012}
@@ -94,6 +95,55 @@ def test_meshes_in_any_pose_get_landmarks_in_their_own_coordinates(match):
     assert np.median(np.linalg.norm(lifted - moved["low"], axis=1)) < 80  # of about 900 mm
     markups = json.loads(Path("marks/low.mrk.json").read_text())["markups"]
     np.testing.assert_allclose([p["position"] for p in markups[0]["controlPoints"]], lifted)
+
+
+def write_mesh(name, stem, rotation):
+    shape = generate("chair", SEEDS[stem]).moved(rotation)
+    Path(name).write_bytes(encode_mesh(shape, Path(name).suffix))
+    return shape
+
+
+def seen_both_ways(stem, rotation):
+    """Places on the upright chair that are in view whether or not it is turned so."""
+    chair = generate("chair", SEEDS[stem])
+    turned, upright = render_depth(chair, rotation), render_depth(chair)
+    marks = turned.lift(np.argwhere(turned.mask)[:, ::-1].astype(float))
+    gaps = np.linalg.norm(upright.lift(upright.camera.project(marks)[:, :2]) - marks, axis=1)
+    marks = marks[gaps < 0.01]
+    marks = marks[np.linspace(0, len(marks) - 1, len(NAMES)).astype(int)]
+    return turned.camera.project(marks)[:, :2], upright.camera.project(marks)[:, :2]
+
+
+def test_pixels_of_a_source_that_is_turned_are_read_in_the_picture_they_came_from(match):
+    write_mesh("tall.ply", "tall", ROTATIONS[7])
+    rendered, upright = seen_both_ways("tall", ROTATIONS[7])
+    assert np.abs(rendered - upright).max() > 10
+    for given, said in ((rendered, "as `render` draws it"), (upright, "read in that picture")):
+        write_points(given)
+        status, errors = match("tall.ply", "tall.ply", "--overwrite")
+        assert status == 0 and said in errors and "1 target had to be turned" in errors
+        np.testing.assert_allclose(places("out.csv", "tall"), upright, atol=0.5)
+
+    Path("out.csv").replace("points.csv")
+    assert match("tall.ply", "tall.ply")[0] == 0
+    assert Path("out.csv").read_bytes() == Path("points.csv").read_bytes()
+
+
+@pytest.mark.parametrize("options", [(), ("--upright",)])
+def test_a_mesh_that_stands_as_its_format_declares_is_seen_as_render_draws_it(match, options):
+    write_mesh("low.stl", "low", Frame.with_up("+Z").matrix)
+    status, errors = match("tall.png", "low.stl", *options)
+    assert status == 0 and "turned" not in errors
+    assert np.hypot(*(places("out.csv", "low") - pixels("low")).T).mean() < 2.5
+
+
+def test_each_slicer_file_declares_the_space_of_its_own_mesh(match):
+    write_mesh("new.obj", "low", np.eye(3))
+    Path("old.obj").write_text("# 3D Slicer output. SPACE=RAS\n" + Path("new.obj").read_text())
+    assert match("tall.png", "old.obj", "new.obj", "--slicer", ".", "--upright")[0] == 0
+    old, new = (json.loads(Path(f"{s}.mrk.json").read_text())["markups"][0] for s in ("old", "new"))
+    assert (old["coordinateSystem"], new["coordinateSystem"]) == ("RAS", "LPS")
+    assert old["controlPoints"] == new["controlPoints"]
 
 
 def test_an_empty_and_an_unreadable_image_fail_alone(match):
