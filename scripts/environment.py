@@ -3,13 +3,18 @@
 Standard library only: it runs before anything is installed.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
+
+from systems import this_system, why_excluded
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
@@ -25,8 +30,8 @@ TEST_PACKAGES = f"{WINDOW_PACKAGES} xvfb xauth"
 
 def prepare(system_packages: str, extra: str = "") -> Path:
     """The environment's Python. Does nothing, and needs no network, once all is in place."""
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("QAE Studio needs Python 3.11 or newer.")
+    if cause := why_excluded(this_system()):
+        sys.exit(f"QAE Studio cannot be set up here. {cause}")
     _install_system_packages(system_packages.split())
     wanted = hashlib.sha256(VERSIONS.read_bytes() + (ROOT / "pyproject.toml").read_bytes())
     wanted.update(os.fsencode(ROOT))
@@ -41,11 +46,32 @@ def prepare(system_packages: str, extra: str = "") -> Path:
             sys.exit(
                 "Python's venv is missing. On Debian or Ubuntu: sudo apt-get install python3-venv"
             )
-    print("Installing QAE Studio into .venv; this takes a few minutes, once.", file=sys.stderr)
+    print(announcement(), file=sys.stderr)
     project = f".[{extra}]" if extra else "."
-    _run(PYTHON, "-m", "pip", "install", "--quiet", "--constraint", VERSIONS, "--editable", project)
+    _run(PYTHON, "-m", "pip", "install", "--constraint", VERSIONS, "--editable", project)
     stamp.write_text(wanted.hexdigest())
     return PYTHON
+
+
+def announcement() -> str:
+    """Sizes are those of the wheels for Linux on x86-64."""
+    text = "Installing QAE Studio into .venv, once."
+    if any(
+        VENV.glob("Lib/site-packages/torch" if os.name == "nt" else "lib/*/site-packages/torch")
+    ):
+        return f"{text} Torch is there already; the rest is a download of up to 0.4 GB."
+    if sys.platform != "linux":
+        return f"{text} This downloads several hundred megabytes."
+    return (
+        f"{text} This downloads 3.1 GB, of which 2.7 GB is torch with CUDA.\n"
+        "With no NVIDIA GPU, 0.2 GB of torch will do. Press Ctrl+C, run this, and start again:\n\n"
+        f"    {shlex.quote(str(PYTHON))} -m pip install {cpu_torch()}\n"
+    )
+
+
+def cpu_torch() -> str:
+    (pin,) = (line for line in VERSIONS.read_text().splitlines() if line.startswith("torch=="))
+    return f"{pin} --index-url https://download.pytorch.org/whl/cpu"
 
 
 def _install_system_packages(names: list[str]) -> None:
@@ -65,9 +91,13 @@ def _install_system_packages(names: list[str]) -> None:
             f"    sudo apt-get update && sudo apt-get install {' '.join(missing)}\n"
         )
     _run("apt-get", "update", "-qq")
-    _run("apt-get", "install", "-qq", "--yes", *missing)
+    _run("apt-get", "install", "--yes", *missing)
 
 
 def _run(*command: str | Path) -> None:
-    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+    try:
+        status = subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode
+    except KeyboardInterrupt:
+        sys.exit("Set-up stopped. Run this again to go on.")
+    if status:
         sys.exit(f"Set-up stopped, because this failed: {' '.join(map(str, command))}")
