@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from bs4 import UnicodeDammit
 
@@ -104,7 +105,7 @@ def _landmarks(text: str) -> list[Landmark]:
     numbers = _Numbers((row[axis] for _, row in rows for axis in axes), delimiter)
     landmarks, lines = [], dict[tuple[str | None, str], int]()
     for line, row in rows:
-        name = _from_text(row["name"].replace("\xa0", " "))
+        name = _from_text(normalize("NFC", row["name"]).replace("\xa0", " "))
         shape = _from_text(row.get("shape", "")) or None
         if not (name or any(re.search(r"\d", row[axis]) for axis in axes)):
             continue  # units under the header, or a note beside the table

@@ -29,6 +29,7 @@ def read(tmp_path, content):
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("è", "e\u0300"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("y\n", "y\n,px,px\n") + "Total,15.5,100.25",
         "sep=;\n" + CLEAN.replace(",", ";"),
