@@ -8,6 +8,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "trained").is_dir() else _PACKAGE.parent
 RESOURCES = _ROOT / "resources"
 SAMPLES = RESOURCES / "samples"
 TRAINED = _ROOT / "trained"
+ORIENTER = TRAINED / "orienter.safetensors"
 DEFAULT_MODEL = TRAINED / "shapes.safetensors"
 BASELINE_MODEL = TRAINED / "chairs-plain.safetensors"
 DEPTH_MODEL = TRAINED / "chairs-depth.safetensors"

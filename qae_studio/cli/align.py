@@ -1,10 +1,11 @@
 """The `align` and `apply` commands."""
 
-from collections import Counter
-from collections.abc import Generator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,7 +22,11 @@ from qae_studio.cli.output import counted, say
 from qae_studio.errors import UsageError
 from qae_studio.files.conventions import PRESETS, Program
 from qae_studio.files.manifest import MANIFEST_NAME, Entry
-from qae_studio.geometry.frames import Origin, parse_axis
+from qae_studio.geometry.frames import Origin, Stated, parse_axis
+
+if TYPE_CHECKING:
+    from qae_studio.tasks.align import Listener
+    from qae_studio.tasks.orient.conventions import Convention
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace copies that exist. Sources are never replaced.")
@@ -58,6 +63,14 @@ def align(
             help="The copies' front. By default each file's own, else +Z, or -Y with +Z up.",
         ),
     ] = None,
+    source_up: Annotated[
+        str | None,
+        typer.Option(metavar="AXIS", help="The way up that the files have, if you know it."),
+    ] = None,
+    source_front: Annotated[
+        str | None,
+        typer.Option(metavar="AXIS", help="The way that they face, if you know it."),
+    ] = None,
     origin: Annotated[
         Origin,
         typer.Option(help="Keep it, or put it at the centre or on the floor."),
@@ -83,10 +96,11 @@ def align(
         up, front = PRESETS[preset].up, PRESETS[preset].front
     options = task.AlignOptions(
         category=category,
-        up=None if up is None else parse_axis(up),
-        front=None if front is None else parse_axis(front),
+        up=_axis(up),
+        front=_axis(front),
         origin=origin,
         rule=rule,
+        stated=Stated(_axis(source_up), _axis(source_front)),
     )
     skipped: list[str] = []
     sources = task.find_batch(
@@ -102,11 +116,13 @@ def align(
     images = are_images(source.path for source in sources)
     with joined(device) as (team, where):
         opened = open_model(model, where.type, "depth" if images else "voxels")
-        rows = task.align(
-            opened, sources, out, options, overwrite=overwrite, dry_run=dry_run, team=team
-        )
+
+        def rows(listener: task.Listener) -> Generator[Entry, None, None]:
+            how = {"overwrite": overwrite, "dry_run": dry_run}
+            return task.align(opened, sources, out, options, team=team, listener=listener, **how)
+
         if not team.leads:
-            next(rows, None)  # does this rank's share, and has no rows to report
+            next(rows(task.Listener()), None)  # does this rank's share, and has no rows to report
             return
         skipped = unread_lines(paths) + skipped
         status = _run(rows, len(sources), out, sheet=sheet, dry_run=dry_run, skipped=skipped)
@@ -130,11 +146,15 @@ def apply(
     out = out or manifest.parent
     rows = rows_to_apply(manifest)
     batch = apply_rows(rows, out, overwrite=overwrite, gather=gather or ())
-    raise typer.Exit(_run(batch, len(rows), out, sheet=sheet))
+    raise typer.Exit(_run(lambda _: batch, len(rows), out, sheet=sheet))
+
+
+def _axis(text: str | None) -> str | None:
+    return None if text is None else parse_axis(text)
 
 
 def _run(
-    batch: Generator[Entry, None, None],
+    start: Callable[["Listener"], Generator[Entry, None, None]],
     total: int,
     out: Path,
     *,
@@ -143,15 +163,22 @@ def _run(
     skipped: Sequence[str] = (),
 ) -> int:
     """Returns the exit status."""
+    from qae_studio.tasks.align import Listener
+
     rows: list[Entry] = []
+    conventions: list[Convention] = []
     try:
-        with closing(batch), progress_bar() as progress:
-            task = progress.add_task("Aligning", total=total)
-            for row in batch:
-                rows.append(row)
-                progress.advance(task)
+        with progress_bar() as progress:
+            looking = progress.add_task("Looking", total=total, visible=False)
+            writing = progress.add_task("Aligning", total=total)
+            looked = partial(progress.update, looking, advance=1, visible=True)
+            with closing(start(Listener(looked, conventions.extend))) as batch:
+                for row in batch:
+                    rows.append(row)
+                    progress.advance(writing)
     finally:
         _list_problems(rows)
+    _tell_conventions(conventions)
     for line in skipped:
         say(line)
     counts = Counter(row.status for row in rows)
@@ -175,10 +202,28 @@ def _list_problems(rows: list[Entry]) -> None:
     for row in rows:
         for note in row.notes:
             say(f"note    {row.source}: {note}")
-    for status in ("unsure", "failed"):
-        for row in rows:
-            if row.status == status:
-                say(f"{status}  {row.source}: {row.error or row.message or 'check its pose'}")
+    doubts = defaultdict(list)
+    for row in rows:
+        if row.status == "unsure":
+            doubts[row.message or "Check its pose."].append(row)
+    for doubt, doubtful in doubts.items():
+        say(
+            f"For {'this one' if len(doubtful) == 1 else f'each of these {len(doubtful)}'}: {doubt}"
+        )
+        for row in doubtful:
+            say(f"unsure  {row.source}")
+    for row in rows:
+        if row.status == "failed":
+            say(f"failed  {row.source}: {row.error}")
+
+
+def _tell_conventions(conventions: list["Convention"]) -> None:
+    """Those that turn a whole folder come first, since they are the ones to check."""
+    ordered = sorted(conventions, key=lambda each: each.up in (None, each.declared_up))
+    for convention in ordered[:_MOST_FOLDERS]:
+        say(f"In {convention.folder}, {convention.words}.")
+    if any(each.up not in (None, each.declared_up) for each in conventions):
+        say("If that is wrong, say how the files stand with --source-up.")
 
 
 def _offer_gathering(rows: list[Entry], dry_run: bool) -> None:

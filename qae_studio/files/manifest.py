@@ -22,7 +22,9 @@ Matrix = tuple[tuple[float, ...], ...]
 _ROUNDING = 0.009  # how far a rotation typed with two decimals can be from a true one
 _INTERRUPTED = "the run was interrupted while copies were being replaced; run it again"
 _WITH_COPY = ("aligned", "unsure")
+_CONFIDENCES = ("up_confidence", "front_confidence")
 _KNOWN_FIELDS = {
+    *_CONFIDENCES,
     *("source", "output", "status", "category", "confidence", "matrix", "up", "message"),
     *("front", "origin", "notes", "error", "planned", "corrected", "gather", "base", "receipt"),
 }
@@ -52,6 +54,8 @@ class Entry:
     output: str | None = None
     category: str | None = None
     confidence: float | None = None
+    up_confidence: float | None = None
+    front_confidence: float | None = None  # None if it has no front
     matrix: Matrix | None = None
     up: str | None = None  # the copy's frame, and where its origin was put
     front: str | None = None
@@ -209,7 +213,7 @@ def _decode_pose(row: dict[str, Any], **fields: Any) -> Entry:
         Frame(up, front)  # refuses two axes that are the same
     fields |= {
         "category": _text(row, "category"),
-        "confidence": _share(row.get("confidence")),
+        **{key: _share(row.get(key)) for key in ("confidence", *_CONFIDENCES)},
         "matrix": rigid_matrix(row.get("matrix")),
         "up": up or None,
         "front": front or None,
@@ -267,6 +271,8 @@ def _encode_row(entry: Entry, folder: Path) -> Any:
     if entry.status != "failed":
         row["output"] = entry.output
         row |= {key: getattr(entry, key) for key in ("status", "category", "confidence", "matrix")}
+        if entry.up_confidence is not None:
+            row |= {key: getattr(entry, key) for key in _CONFIDENCES}
         keys = ("up", "front", "origin", "message", "notes", "planned", "corrected")
         optional = {key: getattr(entry, key) for key in keys}
         optional["gather"] = encode_gather(entry.gather, entry.source_path)

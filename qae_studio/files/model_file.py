@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import torch
 
@@ -31,6 +31,7 @@ def save_model(model: Model, path: Path) -> None:
         "settings": asdict(model.settings),
         "history": model.history,
         "terms": model.terms,
+        **({"general": True} if model.is_general else {}),
         **({"edges": model.edges} if model.edges else {}),
         "lesson_categories": model.lessons.categories if model.lessons else [],
         **{name: getattr(model, name) for name in _NUMBERS},
@@ -61,8 +62,9 @@ def load_model(path: Path, device: torch.device) -> Model:
         if len(edges) not in (0, DIRECTIONS) or not all(abs(value) <= 1 for value in edges):
             raise ValueError("its edge directions make no sense")
     network.to(device).requires_grad_(False)
+    fields: dict[str, Any] = {"is_general": description.get("general") is True, **numbers}
     return Model(
-        network, kinds, settings, history, edges=edges, terms=terms, lessons=lessons, **numbers
+        network, kinds, settings, history, edges=edges, terms=terms, lessons=lessons, **fields
     )
 
 

@@ -46,8 +46,11 @@ def cache_file() -> Path:
 
 def read_entry(path: Path, read: Callable[[Path], bytes]) -> Entry:
     """Reads the file with `read`, and seals the result. For a reader process."""
-    started = time.time_ns()
-    packed = read(path)
+    return sealed_entry(path, time.time_ns(), read(path))
+
+
+def sealed_entry(path: Path, started: int, packed: bytes) -> Entry:
+    """For what was made of the file, whose reading began at `started`, in nanoseconds."""
     buffers = json.dumps(buffer_uris(path)).encode()
     with suppress(OSError):
         statuses = _statuses(path, buffers)

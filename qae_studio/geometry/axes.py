@@ -46,9 +46,19 @@ class AxisFinder:
         shares = along.mean(axis=0)
         return Axes(rotation, float(shares.sum() - shares.max()), cue)
 
+    @cached_property
+    def faced(self) -> list[Axes]:
+        """The guesses that come from flat faces alone, which are the quickest to make."""
+        return [self.axes(frame, "faces") for frame in self._face_frames()]
+
+    def about(self, up: np.ndarray, cue: str) -> Axes:
+        """With this up, and the other two along the faces that stand round it."""
+        plane = _plane(up)
+        return self.axes(_frame(plane, self._faced_angle(plane)), cue)
+
     def guesses(self) -> list[Axes]:
         """All different. The first is the file's own axes."""
-        faces = self._face_frames()
+        faces = [axes.rotation for axes in self.faced]
         mirror = self._mirror_normal(faces)
         proposals = [(np.eye(3), "file"), *((frame, "faces") for frame in faces)]
         proposals += self._frames_about(mirror)

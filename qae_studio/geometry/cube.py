@@ -25,6 +25,9 @@ def nearest_rotation(matrix: np.ndarray) -> int:
 PRODUCT = np.array([[nearest_rotation(a @ b) for b in ROTATIONS] for a in ROTATIONS])
 INVERSE = PRODUCT.argmin(axis=1)
 YAWS = np.flatnonzero(ROTATIONS[:, 1, 1] == 1)  # the four that keep +Y up
+UPS = np.vstack([np.eye(3), -np.eye(3)]) + 0.0  # +X, +Y, +Z, -X, -Y, -Z
+UP_OF = (ROTATIONS[:, 1] @ UPS.T).argmax(axis=1)  # which of them each rotation takes to +Y
+POSES_OF_UP = np.argsort(UP_OF, kind="stable").reshape(6, 4)
 
 
 def turn_degrees(matrix: np.ndarray) -> np.ndarray:

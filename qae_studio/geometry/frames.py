@@ -31,6 +31,10 @@ def parse_axis(text: str) -> str:
     return name
 
 
+def axis_name(direction: np.ndarray) -> str:
+    return max(AXES, key=lambda name: direction @ AXES[name])
+
+
 @dataclass(frozen=True)
 class Frame:
     """The default is the studio's own frame, in which models see and show every shape."""
@@ -56,8 +60,23 @@ class Frame:
     def as_stored_with(self, up: str) -> "Frame":
         """For a format whose up is fixed: the frame that an importer turns into this one."""
         importing = Frame.with_up(self.up).matrix @ Frame.with_up(up).matrix.T
-        front = tuple(importing.T @ AXES[self.front])
-        return Frame(up, next(name for name, axis in AXES.items() if axis == front))
+        return Frame(up, axis_name(importing.T @ AXES[self.front]))
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What a user knows of how a source stands, in its own axes. No guess overrules it."""
+
+    up: str | None = None
+    front: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.up and self.front:
+            Frame(self.up, self.front)  # refuses two axes that are the same
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.up and self.front)
 
 
 def declared_frame(shape: Shape) -> Frame:

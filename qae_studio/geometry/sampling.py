@@ -24,10 +24,10 @@ def sample_points(shape: Shape, resolution: int) -> tuple[np.ndarray, np.ndarray
     areas = shape.face_areas()
     if areas.sum() > 0:
         count = int(np.clip(_POINTS_PER_CELL * areas.sum() / cell**2, fewest, most))
-        points, normals = _on_triangles(shape, areas, count)
+        points, normals = on_triangles(shape, areas, count)
         return np.hstack([extremes.T, points]).T, np.pad(normals, ((0, 0), (6, 0))).T
     points = vertices[spread_indices(len(vertices), most)]
-    return np.vstack([extremes, _close_gaps(points, cell, most)]), None
+    return np.vstack([extremes, close_gaps(points, cell, most)]), None
 
 
 def spread_indices(total: int, count: int) -> np.ndarray:
@@ -36,6 +36,14 @@ def spread_indices(total: int, count: int) -> np.ndarray:
         return np.arange(total)
     steps = np.arange(count)
     return ((steps + steps * _GOLDEN % 1) * (total / count)).astype(int)
+
+
+def spread_over(sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For even steps along things laid end to end: which each is on, and the share left of it."""
+    reached = np.cumsum(sizes)
+    places = (np.arange(count) + 0.5) * (reached[-1] / count)
+    which = np.searchsorted(reached, places)
+    return which, (reached[which] - places) / sizes[which]
 
 
 def cell_points(shape: Shape, resolution: int) -> np.ndarray:
@@ -47,7 +55,7 @@ def cell_points(shape: Shape, resolution: int) -> np.ndarray:
     return np.add(shape.vertices.T.copy()[:, None], offsets, order="C").reshape(3, -1).T
 
 
-def _on_triangles(shape: Shape, areas: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def on_triangles(shape: Shape, areas: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Points and normals (3, N) on a golden-ratio lattice, which stays even on thin triangles."""
     total = areas.sum()
     ends = np.cumsum(areas) * (count / total)
@@ -69,7 +77,7 @@ def _on_triangles(shape: Shape, areas: np.ndarray, count: int) -> tuple[np.ndarr
     return points, np.repeat(normals, counts, axis=1)
 
 
-def _close_gaps(points: np.ndarray, cell: float, most: int) -> np.ndarray:
+def close_gaps(points: np.ndarray, cell: float, most: int) -> np.ndarray:
     """Join the points of a sparse cloud to their neighbours; a dense one is left as it is."""
     if len(points) <= _NEIGHBOURS or len(points) * _NEIGHBOURS > most:
         return points

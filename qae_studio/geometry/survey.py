@@ -5,39 +5,46 @@ from functools import cached_property
 import numpy as np
 
 from qae_studio.geometry.axes import Axes, AxisFinder
+from qae_studio.geometry.frames import declared_frame
+from qae_studio.geometry.sampling import spread_indices
+from qae_studio.geometry.scan import Scan
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.voxels import simplify, voxelise, voxelise_turned
+from qae_studio.geometry.subject import subject_of
+from qae_studio.geometry.voxels import simplify
 
-_ASKEW_FLATNESS = 0.02  # with less along the file's axes, the others will nearly always be tried
+_ASKEW_FLATNESS = 0.01  # with less along the file's axes, the others will nearly always be tried
+_AXIS_POINTS = 6000
 
 
 class Survey:
-    """Whatever was not worked out ahead is worked out when it is asked for."""
+    """Of a file's subject. Whatever was not worked out ahead is worked out when it is asked for."""
 
-    def __init__(self, shape: Shape, resolution: int) -> None:
-        self.cloud, self._resolution = simplify(shape, resolution), resolution
-        self.grid = voxelise(self.cloud, resolution)
+    def __init__(self, shape: Shape, resolution: int | None = None) -> None:
+        """With a resolution, it also keeps the `cloud` that grids of that size are made from."""
+        subject, topology = subject_of(shape)
+        self.frame = declared_frame(shape)
+        self.is_voxels = bool(shape.cell_size)
+        self.scan = Scan.of(subject, topology)
+        if resolution:
+            self.cloud = simplify(subject, resolution)
 
-    def work_ahead(self) -> None:
-        if not self.cloud.cell_size and self.own_axes.flatness < _ASKEW_FLATNESS:
+    def work_ahead(self) -> "Survey":
+        if not self.is_voxels and self.own_axes.flatness < _ASKEW_FLATNESS:
             _ = self.other_guesses
+        return self
 
     @cached_property
     def finder(self) -> AxisFinder:
-        return AxisFinder(self.cloud)
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        return np.ascontiguousarray(self.finder.points.T, np.float32)
+        some = spread_indices(self.scan.points.shape[1], _AXIS_POINTS)
+        points, normals = (
+            part.T[some].astype(float) for part in (self.scan.points, self.scan.normals)
+        )
+        return AxisFinder(Shape(points, normals=normals))
 
     @cached_property
     def own_axes(self) -> Axes:
         return self.finder.axes(np.eye(3), "file")
 
     @cached_property
-    def other_guesses(self) -> dict[Axes, np.ndarray]:
-        """Each with the grid of the shape on those axes."""
-        return {axes: self.grid_on(axes) for axes in self.finder.guesses()[1:]}
-
-    def grid_on(self, axes: Axes) -> np.ndarray:
-        return voxelise_turned(self.points, axes.rotation, self._resolution)
+    def other_guesses(self) -> list[Axes]:
+        return self.finder.guesses()[1:]

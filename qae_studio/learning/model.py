@@ -16,6 +16,7 @@ from torch import Tensor
 from qae_studio.learning.dataset import Category
 from qae_studio.learning.domains import Domain, PosedDomain, domain_of
 from qae_studio.learning.network import Autoencoder
+from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.settings import Representation, TrainSettings
 from qae_studio.transforms.family import Family
 
@@ -59,6 +60,8 @@ class Model:
     edges: tuple[float, ...] = field(default=(), repr=False)  # usual directions, in a depth map
     terms: str = ""
     lessons: Lessons | None = field(default=None, repr=False)
+    is_general: bool = False  # it leaves poses to the orienter, as the shipped one does
+    orienter: Orienter | None = field(default=None, repr=False)  # not stored: it is the shipped one
 
     @property
     def resolution(self) -> int:
@@ -88,6 +91,7 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.categories, self.temperature, *self.edges)).encode())
+        digest.update(repr((self.is_general, self.orienter and self.orienter.fingerprint)).encode())
         taught = [self.lessons.descriptors] if self.lessons else []
         for tensor in [*self.network.state_dict().values(), *taught]:
             digest.update(tensor.cpu().half().numpy().tobytes())

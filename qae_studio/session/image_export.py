@@ -77,7 +77,7 @@ def _export(plans: list[_Plan], folder: Path, overwrite: bool) -> Iterator[Entry
         pose = study.pose
         if image.degrees is not None:
             pose = replace(pose, rotation=turn_matrix(image.degrees), status="aligned", message="")
-        made = ExportItem.of_image(Source(image.path, image.relative), pose, seal)
+        made = ExportItem.of_pose(Source(image.path, image.relative), pose, seal)
         return replace(made, corrected=image.degrees is not None)
 
     items = [item(*plan) for plan in plans]

@@ -1,23 +1,22 @@
 """Finds the pose of each shape in a batch, and exports the turned copies."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from qae_studio.errors import FileError, UsageError
-from qae_studio.files.conventions import copy_frame, copy_matrix, needs_bounds
+from qae_studio.files.conventions import copy_frame, copy_matrix
 from qae_studio.files.images import Picture, read_picture
 from qae_studio.files.manifest import Entry
-from qae_studio.files.meshes import read_shape
 from qae_studio.files.meshes.buffers import seal_of
 from qae_studio.files.seal import Seal, short_digest
-from qae_studio.geometry.frames import Frame, Origin, declared_frame, is_far
+from qae_studio.geometry.frames import Frame, Origin, Stated
 from qae_studio.geometry.pose import Rule
-from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.survey import Survey
 from qae_studio.learning.team import ALONE, Team
 from qae_studio.tasks.discover import (
     Source,
@@ -31,13 +30,16 @@ from qae_studio.tasks.export import ExportItem, export
 from qae_studio.tasks.export.drafts import drafted
 from qae_studio.tasks.export.ledger import Ledger
 from qae_studio.tasks.export.sharing import agree, gathered, share_of
+from qae_studio.tasks.orient.batch import Scales, Weighed, weigh_files
+from qae_studio.tasks.orient.conventions import Convention, infer
+from qae_studio.tasks.orient.deciding import decide
 from qae_studio.tasks.workers import run_in_workers
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
 # Raise it when the same options come to give other copies, so that older ones are not kept as done.
-_RULES = 2
+_RULES = 3
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,25 @@ class AlignOptions:
     front: str | None = None  # None: the usual one for `up`, else what each file declares
     origin: Origin = "keep"
     rule: Rule = "scores"
+    stated: Stated = field(default_factory=Stated)
 
     def __post_init__(self) -> None:
         if self.up and self.front:
             Frame(self.up, self.front)  # refuses two axes that are the same
+
+
+class Listener(NamedTuple):
+    """Hears what happens before the first row."""
+
+    weighed: Callable[[], object] = lambda: None
+    found: Callable[[list[Convention]], object] = lambda conventions: None
+
+
+class Earlier(NamedTuple):
+    """What the output folder holds of a source."""
+
+    row: Entry | None  # whose pose stands
+    is_done: bool  # and the source is as it was then
 
 
 def find_batch(
@@ -87,6 +104,7 @@ def align(
     overwrite: bool = False,
     dry_run: bool = False,
     team: Team = ALONE,
+    listener: Listener | None = None,
 ) -> Generator[Entry, None, None]:
     """A row for each source, in order. What `out` holds of this batch is not posed again.
 
@@ -96,125 +114,144 @@ def align(
     from qae_studio.learning.device import one_thread
     from qae_studio.tasks.posing import known_category
 
-    if model.representation == "depth" and (
-        options.up or options.front or options.origin != "keep"
-    ):
+    of_images = model.representation == "depth"
+    if of_images and options != AlignOptions(options.category, rule=options.rule):
         raise UsageError(
-            "--preset, --up, --front and --origin are for meshes; an image only turns in place"
+            "--preset, --up, --front, --origin, --source-up and --source-front are for meshes; "
+            "an image only turns in place"
         )
     if options.category is not None:
         options = replace(options, category=known_category(model, options.category))
-    settings = f"{short_digest([model.fingerprint, vars(options)])}-{_RULES}"
+    settings = _settings(model, options)
+
+    def items(ledger: Ledger) -> Generator[ExportItem, None, None]:
+        own = share_of(team, sources)
+        rows = {s.path: _earlier(s, ledger, settings, options) for s in sources}
+        made = (
+            _image_items(model, own, rows, options)
+            if of_images
+            else _mesh_items(model, sources, rows, options, team, listener or Listener())
+        )
+        with closing(made):
+            for item, source in zip(made, own, strict=True):
+                yield item if item.error else replace(item, settings=settings, gather=source.gather)
 
     def batch() -> Generator[ExportItem, None, None]:
         # The leader gets here once it holds `out`, and changes nothing there until it has heard
         # from every rank again. So they all read the same ledger.
         agree(team, sources, out, [settings, overwrite, dry_run])
         ledger = Ledger(out)
-        posed = _items(model, share_of(team, sources), ledger, options, settings)
+        posed = items(ledger)
         with closing(posed), closing(posed if dry_run else drafted(posed, out, overwrite)) as own:
             yield from own if team == ALONE else gathered(team, own, sources, ledger)
 
-    with one_thread(), closing(batch()) as items:
+    with one_thread(), closing(batch()) as exported:
         if team.leads:
             paths = [source.path for source in sources]
-            yield from export(items, out, overwrite=overwrite, dry_run=dry_run, sources=paths)
+            yield from export(exported, out, overwrite=overwrite, dry_run=dry_run, sources=paths)
         else:
-            next(items, None)  # there is none: they go to the leader
+            next(exported, None)  # there is none: they go to the leader
 
 
-def _items(
-    model: "Model", sources: Sequence[Source], ledger: Ledger, options: AlignOptions, settings: str
-) -> Generator[ExportItem, None, None]:
-    read_file: Callable[[Path], Any] = read_picture
-    if model.representation == "voxels":
-        read_file = partial(_read, resolution=model.resolution, origin=options.origin)
-
-    def jobs() -> Iterator[tuple[tuple[Source, Entry | None], Path, partial | None]]:
-        for source in sources:
-            row = ledger.row_for(source.path, source.relative.as_posix())
-            read = partial(_sealed, read_file, source.path)
-            if not (row and _made_with(row, settings)):
-                yield (source, None), source.path, read
-            elif ledger.digests.source_changed(row):
-                yield (source, row if row.corrected else None), source.path, read
-            else:
-                yield (source, row), source.path, None
-
-    with closing(run_in_workers(jobs())) as results:
-        for (source, row), result in results:
-            if isinstance(result, FileError):
-                yield ExportItem(source.path, source.relative, error=result.cause)
-                continue
-            if row:
-                item = ExportItem.repeating(row, source.relative, source_changed=result is not None)
-            else:
-                assert result is not None
-                seal, read = result
-                if isinstance(read, Picture):
-                    item = _turn(model, source, read, seal, options)
-                else:
-                    item = _pose(model, source, read[0], read[1], seal, options)
-            yield replace(item, settings=settings, gather=source.gather)
-
-
-def _made_with(row: Entry, settings: str) -> bool:
-    """A pose that the user chose outlives a change of our rules."""
-    before = row.receipt.settings if row.receipt else ""
-    return before == settings or (row.corrected and before.split("-")[0] == settings.split("-")[0])
-
-
-def _sealed(read: Callable[[Path], Any], path: Path) -> tuple[Seal, Any]:
-    return seal_of(path), read(path)
-
-
-def _read(path: Path, resolution: int, origin: Origin) -> tuple[Survey, Shape | None]:
-    """What posing needs and, if placing needs one, a stand-in with the shape's bounds."""
-    shape = read_shape(path)
-    survey = Survey(shape, resolution)
-    survey.work_ahead()
-    if needs_bounds(path.suffix, origin, is_far(shape)):
-        return survey, Shape(shape.used_vertices(), cell_size=shape.cell_size)
-    return survey, None
-
-
-def _turn(
-    model: "Model", source: Source, picture: Picture, seal: Seal, options: AlignOptions
-) -> ExportItem:
-    from qae_studio.tasks.turning import find_turn
-
-    pose = find_turn(model, picture.depth, category=options.category, rule=options.rule)
-    return ExportItem.of_image(source, pose, seal)
-
-
-def _pose(
+def _mesh_items(
     model: "Model",
-    source: Source,
-    survey: Survey,
-    outline: Shape | None,
-    seal: Seal,
+    sources: Sequence[Source],
+    rows: dict[Path, Earlier],
     options: AlignOptions,
-) -> ExportItem:
-    from qae_studio.tasks.posing import find_pose  # workers import this module, and need no torch
+    team: Team,
+    listener: Listener,
+) -> Generator[ExportItem, None, None]:
+    """A shape is posed only once all have been weighed, since its neighbours have a say."""
+    from qae_studio.tasks.posing import grid_resolution, weigh  # workers need no torch
 
-    suffix, declared = source.path.suffix, declared_frame(survey.cloud)
+    scales = Scales(
+        None
+        if options.stated.is_whole
+        else partial(weigh, model, category=options.category, rule=options.rule),
+        grid_resolution(model, options.category, options.rule),
+        options.origin,
+        f"evidence {_settings(model, options)}",
+    )
+    weighed: dict[Path, Weighed | FileError] = {}
+    wanted = [source.path for source in sources if not rows[source.path].is_done]
+    for paths in (wanted, [source.path for source in sources if rows[source.path].is_done]):
+        for path, found in weigh_files(paths, scales, team):
+            weighed[path] = found
+            listener.weighed()
+        if not any(isinstance(each, Weighed) for each in weighed.values()):
+            break  # nothing is left to pose
+    evidence = {
+        file_place(path): each.evidence.given(options.stated)
+        for path, each in weighed.items()
+        if isinstance(each, Weighed)
+    }
+    priors, conventions = infer(evidence)
+    listener.found(conventions if options.stated.up is None else [])
+
+    for source in share_of(team, sources):
+        earlier, result = rows[source.path], weighed.get(source.path)
+        if isinstance(result, FileError) and not earlier.is_done:
+            yield ExportItem(source.path, source.relative, error=result.cause)
+        elif earlier.row:
+            yield ExportItem.repeating(earlier.row, source.relative, not earlier.is_done)
+        else:
+            assert isinstance(result, Weighed)
+            place = file_place(source.path)
+            yield _posed(source, replace(result, evidence=evidence[place]), priors[place], options)
+
+
+def _posed(source: Source, shape: Weighed, prior: np.ndarray, options: AlignOptions) -> ExportItem:
+    suffix = source.path.suffix
     try:
-        frame = copy_frame(suffix, declared, options.up, options.front)
+        frame = copy_frame(suffix, shape.evidence.frame, options.up, options.front)
     except UsageError as error:
         return ExportItem(source.path, source.relative, error=f"{error}; give --up as well")
-    pose = find_pose(model, survey, category=options.category, rule=options.rule, frame=frame)
-    # An unknown shape is taken to stand as its file declares, so one output has one convention.
-    rotation = declared.matrix.T if pose.category is None else pose.rotation
-    return ExportItem(
-        source.path,
-        source.relative,
-        matrix=copy_matrix(suffix, outline, rotation, frame, options.origin),
-        up=frame.up,
-        front=frame.front,
-        origin=options.origin,
-        status=pose.status,
-        category=pose.category,
-        confidence=pose.confidence,
-        message=pose.message,
-        seal=seal,
+    pose = decide(shape.evidence, prior, frame)
+    matrix = copy_matrix(suffix, shape.outline, pose.rotation, frame, options.origin)
+    item = ExportItem.of_pose(source, pose, shape.seal)
+    return replace(item, matrix=matrix, up=frame.up, front=frame.front, origin=options.origin)
+
+
+def _image_items(
+    model: "Model", sources: Sequence[Source], rows: dict[Path, Earlier], options: AlignOptions
+) -> Generator[ExportItem, None, None]:
+    from qae_studio.tasks.turning import find_turn
+
+    jobs = (
+        (source, source.path, None if rows[source.path].is_done else partial(_picture, source.path))
+        for source in sources
     )
+    with closing(run_in_workers(jobs)) as results:
+        for source, result in results:
+            if isinstance(result, FileError):
+                yield ExportItem(source.path, source.relative, error=result.cause)
+            elif row := rows[source.path].row:
+                yield ExportItem.repeating(row, source.relative, result is not None)
+            else:
+                assert result is not None
+                seal, picture = result
+                pose = find_turn(model, picture.depth, category=options.category, rule=options.rule)
+                yield ExportItem.of_pose(source, pose, seal)
+
+
+def _picture(path: Path) -> tuple[Seal, Picture]:
+    return seal_of(path), read_picture(path)
+
+
+def _settings(model: "Model", options: AlignOptions) -> str:
+    return f"{short_digest([model.fingerprint, asdict(options)])}-{_RULES}"
+
+
+def _earlier(source: Source, ledger: Ledger, settings: str, options: AlignOptions) -> Earlier:
+    row = ledger.row_for(source.path, source.relative.as_posix())
+    if not (row and row.receipt):
+        return Earlier(None, False)
+    # A pose that the user chose outlives a new release, with its new model and rules.
+    is_older = not row.receipt.settings.endswith(f"-{_RULES}")
+    asked = (options.up or row.up, options.front or row.front, options.origin)
+    outlives = is_older and row.corrected and asked == (row.up, row.front, row.origin or "keep")
+    if row.receipt.settings != settings and not (outlives and row.receipt.settings):
+        return Earlier(None, False)
+    if ledger.digests.source_changed(row):
+        return Earlier(row if row.corrected else None, False)
+    return Earlier(row, True)

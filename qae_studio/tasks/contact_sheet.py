@@ -24,6 +24,7 @@ from qae_studio.files.meshes.references import drawing_only_from
 from qae_studio.geometry.depth_picture import depth_picture
 from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.planar import turn_depth, turn_of
+from qae_studio.geometry.pose import review_rank
 from qae_studio.geometry.raster import THREE_QUARTER, render_picture
 from qae_studio.tasks.printable import printable
 from qae_studio.tasks.workers import run_in_workers
@@ -35,14 +36,15 @@ MARKS = {"aligned": "#5fc98b", "unsure": "#f2b441", "failed": "#f2695c"}
 _CARD_WIDTH, _CARD_HEIGHT = 2 * PICTURE + 44, PICTURE + 64
 _GAP, _HEADER = 12, 60
 _PAGE, _CARD, _TEXT, _FAINT = "#16181d", "#2b2f38", "#eceef2", "#9aa1ad"
+_FAILED_RANK = 1.5  # after what was turned in doubt
 _SIGNATURE = "QAE Studio contact sheet"
 
 Pictures = tuple[np.ndarray, np.ndarray]
 
 
 def write_contact_sheets(rows: Sequence[Entry], out: Path) -> Iterator[tuple[Path, int]]:
-    """Yields each page with its number of shapes. Failures come first, then the least sure."""
-    ordered = sorted(rows, key=lambda row: (-list(MARKS).index(row.status), row.confidence or 0))
+    """Yields each page with its number of shapes. What was turned in doubt comes first."""
+    ordered = sorted(rows, key=_need_of_a_look)
     counts: Counter[str] = Counter(row.status for row in rows)
     title = ", ".join(f"{counts[status]} {status}" for status in MARKS if counts[status])
     pages = -(-len(rows) // PER_PAGE)
@@ -59,6 +61,18 @@ def write_contact_sheets(rows: Sequence[Entry], out: Path) -> Iterator[tuple[Pat
             yield path, len(cards)
     while (stale := next(usable)).exists():
         stale.unlink()
+
+
+def _need_of_a_look(row: Entry) -> tuple[float, float]:
+    if row.status == "failed":
+        return _FAILED_RANK, 0
+    in_doubt, turned = row.status == "unsure", _is_turned(row)
+    up = row.confidence if row.up_confidence is None else row.up_confidence
+    return review_rank(in_doubt, turned, up or 0, row.confidence or 0)
+
+
+def _is_turned(row: Entry) -> bool:
+    return row.matrix is not None and not np.allclose(np.array(row.matrix)[:3, :3], np.eye(3))
 
 
 def _pictures(row: Entry) -> Pictures:
@@ -92,16 +106,19 @@ def _card(row: Entry, pictures: Pictures | FileError | None) -> Image.Image:
     else:
         cause = printable(pictures.cause if pictures else row.error or "")
         draw.multiline_text((14, 16), textwrap.fill(cause, 40, max_lines=7), _FAINT, _font(13))
-    verdict: list[str] = [row.status]
-    if row.status != "failed":
-        verdict.append(row.category or "unknown shape")
-        if row.corrected:
-            verdict.append("corrected")
-        elif row.category and row.confidence is not None:
-            verdict.append(f"{row.confidence:.0%}")
     draw.text((14, PICTURE + 16), _fitted(row.output or row.source, 14), _TEXT, _font(14))
-    draw.text((14, PICTURE + 37), _fitted("  ·  ".join(verdict), 13), mark, _font(13))
+    draw.text((14, PICTURE + 37), _fitted("  ·  ".join(_verdict(row)), 13), mark, _font(13))
     return card
+
+
+def _verdict(row: Entry) -> list[str]:
+    words = [row.status, *([row.category] if row.category else [])]
+    if row.corrected:
+        return [*words, "corrected"]
+    if row.up_confidence is None:
+        return words + ([f"{row.confidence:.0%}"] if row.confidence else [])
+    front = [] if row.front_confidence is None else [f"front {row.front_confidence:.0%}"]
+    return [*words, f"up {row.up_confidence:.0%}", *front]
 
 
 def _page(cards: list[Image.Image], title: str, caption: str) -> Image.Image:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, turn_degrees
 from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth, turn_matrix, turn_of
 from qae_studio.geometry.pose import Pose, Rule
-from qae_studio.geometry.voxels import iou, simplify
+from qae_studio.geometry.voxels import iou
 from qae_studio.learning.model import Model
 from qae_studio.tasks.depth_decoding import DepthComparison
 from qae_studio.tasks.depth_maps import read_depth_maps
@@ -39,9 +38,13 @@ class Trial:
         return nearest_rotation(self.landing)
 
     @property
+    def is_posed(self) -> bool:
+        """Not left as it was, for being unknown."""
+        return self.pose.confidence > 0
+
+    @property
     def is_right(self) -> bool:
-        found = self.pose.category is not None
-        return found and degrees_wrong(self.landing, self.has_front) <= RIGHT_DEGREES
+        return self.is_posed and degrees_wrong(self.landing, self.has_front) <= RIGHT_DEGREES
 
 
 class DepthTrial(Trial):
@@ -85,14 +88,16 @@ def evaluate(
     if model.representation == "depth":
         yield from _evaluate_depth(model, paths, category, rule, any_rotation, random)
         return
-    frontless = {kind.name for kind in model.kinds if not kind.has_front}
-    for path, cloud in read_shapes(paths, then=partial(simplify, resolution=model.resolution)):
-        turn = random_turn(random, any_rotation and not getattr(cloud, "cell_size", 0))
-        if isinstance(cloud, FileError):
-            yield cloud
+    for path, shape in read_shapes(paths):
+        turn = random_turn(random, any_rotation and not getattr(shape, "cell_size", 0))
+        if isinstance(shape, FileError):
+            yield shape
             continue
-        turned = cloud.moved(turn @ declared_frame(cloud).matrix.T)
-        pose = find_pose(model, turned, category=category, rule=rule, frame=Frame())
+        turned = shape.moved(turn @ declared_frame(shape).matrix.T)
+        # The turn is ours, so the way that the shape now lies must not count.
+        pose = find_pose(
+            model, turned, category=category, rule=rule, frame=Frame(), trust_file=False
+        )
         plain = model.settings.loss == "plain"  # scored on what it was given, as in the paper
         grid = posed_grid(model, turned, np.eye(3) if plain else pose.rotation)
         (decoded,) = model.reconstruct(grid[None])
@@ -100,7 +105,7 @@ def evaluate(
             path,
             pose,
             pose.rotation @ turn,
-            pose.category not in frontless,
+            pose.front_confidence is not None,
             float(np.square(decoded - grid).mean()),
             iou(grid, decoded > 0.5),
         )
@@ -126,9 +131,7 @@ def _evaluate_depth(
 
 
 def summarise(trials: Sequence[Trial]) -> Summary:
-    frames = Counter(
-        0 if trial.is_right else trial.frame for trial in trials if trial.pose.category is not None
-    )
+    frames = Counter(0 if trial.is_right else trial.frame for trial in trials if trial.is_posed)
     return Summary(
         shapes=len(trials),
         alignment_error=1 - float(np.mean([trial.is_right for trial in trials])),

@@ -15,7 +15,7 @@ from qae_studio.files.atomic import write_atomic
 from qae_studio.files.images import is_image
 from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Point
-from qae_studio.geometry.voxels import simplify
+from qae_studio.geometry.survey import Survey
 from qae_studio.learning.model import Model
 from qae_studio.tasks.discover import file_place, real_path, require_meshes_or_images
 from qae_studio.tasks.match_fits import fit_masks
@@ -144,16 +144,16 @@ class _Reader:
         if self._poser is None:
             return {}, {}
         kinds = self._model.categories
-        lighten = partial(simplify, resolution=self._poser.resolution)
-        for path, shape in read_shapes(meshes, then=lighten):
+        for path, shape in read_shapes(meshes, then=Survey):
             if isinstance(shape, FileError):
                 continue  # drawing it fails in the same way
             pose = find_pose(self._poser, shape)
             rotations[path] = pose.rotation
-            if pose.category is None:
-                notes[path] = ("it is of no kind that can be aligned, so it was taken as upright",)
-            elif pose.category not in kinds and set(kinds) <= set(self._poser.categories):
-                notes[path] = (f"it looks more like a {pose.category} than a {kinds[0]}",)
+            if pose.category not in kinds and set(kinds) <= set(self._poser.categories):
+                unlike = (
+                    f"looks more like a {pose.category} than" if pose.category else "may not be"
+                )
+                notes[path] = (f"it {unlike} a {kinds[0]}",)
             elif pose.status == "unsure":
                 notes[path] = ("its upright pose is unsure",)
         return rotations, notes

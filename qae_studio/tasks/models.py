@@ -1,11 +1,13 @@
 """Opening the shipped models, or a user's own."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from qae_studio import bundled
 from qae_studio.errors import UsageError
 from qae_studio.files.model_file import load_model
+from qae_studio.files.orienter_file import load_orienter
 from qae_studio.learning.device import choose_device
 from qae_studio.learning.model import Model
 from qae_studio.learning.settings import NOUNS, Representation
@@ -27,7 +29,7 @@ _USES: dict[Representation, str] = {
 def open_model(path: Path | None = None, device: str = "auto", *wanted: Representation) -> Model:
     """It must be of a `wanted` representation, by default voxels. With no path, the first's own."""
     wanted = wanted or ("voxels",)
-    path = path or _SHIPPED[wanted[0]]
+    is_shipped, path = path is None, path or _SHIPPED[wanted[0]]
     model = load_model(path, choose_device(device))
     if model.representation not in wanted:
         needed = " or ".join(NOUNS[each] for each in wanted)
@@ -35,7 +37,10 @@ def open_model(path: Path | None = None, device: str = "auto", *wanted: Represen
             f"{path} is a model of {NOUNS[model.representation]}, which "
             f"{_USES[model.representation]}; this needs one of {needed}"
         )
-    return model
+    if model.representation != "voxels":
+        return model
+    orienter = load_orienter(bundled.ORIENTER, model.device)
+    return replace(model, is_general=is_shipped or model.is_general, orienter=orienter)
 
 
 def open_model_for(files: Iterable[Path], path: Path | None, device: str = "auto") -> Model:

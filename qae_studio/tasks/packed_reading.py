@@ -20,9 +20,13 @@ _MAKERS = (
     "files/images.py",
     "files/meshes/*.py",
     "geometry/**/*.py",
+    "learning/orienter/*.py",
     "tasks/depth_maps.py",
     "tasks/intake.py",
+    "tasks/orient/*.py",
+    "tasks/posing.py",
     "tasks/shells.py",
+    "tasks/teach.py",
 )
 
 
@@ -39,10 +43,17 @@ def read_packed(
     and its settings, in the cache.
     """
     with open_cache(recipe) as kept:
-        for start in range(0, len(paths), _ROUND * team.size):
-            some = paths[start : start + _ROUND * team.size]
-            with closing(_read(some[team.rank :: team.size], read, kept)) as own:
-                yield from own if team.size == 1 else _with_the_others(own, some, team)
+        yield from in_rounds(paths, partial(_read, read=read, kept=kept), team)
+
+
+def in_rounds(
+    paths: Sequence[Path], work: Callable[[Sequence[Path]], Results], team: Team
+) -> Results:
+    """Each rank does its share of the work, and hears the others' results."""
+    for start in range(0, len(paths), _ROUND * team.size):
+        some = paths[start : start + _ROUND * team.size]
+        with closing(work(some[team.rank :: team.size])) as own:
+            yield from own if team.size == 1 else _with_the_others(own, some, team)
 
 
 def _read(paths: Sequence[Path], read: Callable[[Path], bytes], kept: ShapeCache) -> Results:

@@ -5,9 +5,10 @@ from scipy.special import softmax
 
 from qae_studio.geometry.edges import refined_turn
 from qae_studio.geometry.planar import STEP_DEGREES, peak_of, signed, turn_matrix
-from qae_studio.geometry.pose import Candidate, Pose, Rule
+from qae_studio.geometry.pose import SURE, Candidate, Pose, Rule
 from qae_studio.learning.model import Model
-from qae_studio.tasks.posing import SURE, known_category, reconstruction_evidence
+from qae_studio.tasks.orient.known_kinds import reconstruction_evidence
+from qae_studio.tasks.posing import known_category
 
 _SQUARE_DEGREES = 2.5  # this near to a quarter turn it is taken for one, which loses nothing
 

@@ -50,8 +50,12 @@ HELD_OUT_KINDS = tuple(_HELD_OUT)
 
 def generate(kind: str, seed: int) -> Shape:
     """A mesh upright in the studio's frame, standing on the origin; the categories in metres."""
+    return built(_DESIGNS[kind], f"{kind} {seed}")
+
+
+def built(design: _Design, seed: str) -> Shape:
     by_colour: dict[int, list[Solid]] = defaultdict(list)
-    for colour, solid in _DESIGNS[kind](Dice(f"{kind} {seed}")):
+    for colour, solid in design(Dice(seed)):
         by_colour[colour].append(solid)
     materials = {colour: join(solids) for colour, solids in by_colour.items()}
     whole = join(materials.values())

@@ -26,6 +26,8 @@ class ExportItem:
     status: Status = "aligned"
     category: str | None = None
     confidence: float | None = None
+    up_confidence: float | None = None
+    front_confidence: float | None = None
     message: str = ""
     error: str | None = None
     front: str | None = None  # likewise
@@ -38,7 +40,7 @@ class ExportItem:
     draft: Staged | None = None  # its copy, if that was staged ahead of its turn
 
     @classmethod
-    def of_image(cls, source: Source, pose: Pose, seal: Seal) -> "ExportItem":
+    def of_pose(cls, source: Source, pose: Pose, seal: Seal) -> "ExportItem":
         matrix = np.eye(4)
         matrix[:3, :3] = pose.rotation
         return cls(
@@ -48,6 +50,8 @@ class ExportItem:
             status=pose.status,
             category=pose.category,
             confidence=pose.confidence,
+            up_confidence=pose.up_confidence,
+            front_confidence=pose.front_confidence,
             message=pose.message,
             seal=seal,
         )
@@ -64,6 +68,8 @@ class ExportItem:
             status=row.status,
             category=row.category,
             confidence=row.confidence,
+            up_confidence=row.up_confidence,
+            front_confidence=row.front_confidence,
             message=row.message if row.status == "unsure" else "",
             front=row.front,
             origin=row.origin,
@@ -89,7 +95,9 @@ class ExportItem:
             self.row or Entry(source=self.source.as_posix(), status=self.status),
             status=self.status,
             category=self.category,
-            confidence=None if self.confidence is None else round(float(self.confidence), 4),
+            confidence=_rounded(self.confidence),
+            up_confidence=_rounded(self.up_confidence),
+            front_confidence=_rounded(self.front_confidence),
             matrix=rigid_matrix(self.matrix),
             up=self.up,
             front=self.front,
@@ -98,3 +106,7 @@ class ExportItem:
             message=self.message,
             gather=self.gather or (real_path(self.source.parent),),
         )
+
+
+def _rounded(confidence: float | None) -> float | None:
+    return None if confidence is None else round(float(confidence), 4)

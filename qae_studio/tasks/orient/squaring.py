@@ -1,4 +1,4 @@
-"""Setting a shape square to the axes: the geometry proposes, the model chooses and refines."""
+"""Setting a shape square to the axes: the geometry proposes, an autoencoder chooses."""
 
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 from qae_studio.geometry.axes import Axes, degrees_off, flattest, footing, untilted
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.survey import Survey
+from qae_studio.geometry.voxels import voxelise, voxelise_turned
 from qae_studio.learning.model import Model, Verdict
 
 # Evidence for a set of axes, in logits beside the model's own; set on the validation shapes.
@@ -28,19 +29,24 @@ class Squared:
 
 
 def square_up(model: Model, survey: Survey) -> Squared:
-    (verdict,) = model.judge(survey.grid[None])
-    if survey.cloud.cell_size:  # voxels can only take quarter turns
-        return Squared(Axes(np.eye(3), 1, "file"), survey.grid, verdict)
+    grid = voxelise(survey.cloud, model.resolution)
+    (verdict,) = model.judge(grid[None])
+    if survey.is_voxels:  # they can only take quarter turns
+        return Squared(Axes(np.eye(3), 1, "file"), grid, verdict)
+    low, high = survey.cloud.bounds()
+    centred = (survey.cloud.vertices - (low + high) / 2) / (high - low).max()
+    points = np.ascontiguousarray(centred.T, np.float32)
 
-    def tried(grids: dict[Axes, np.ndarray]) -> list[Squared]:
-        rows = zip(grids, grids.values(), model.judge(np.array([*grids.values()])), strict=True)
-        return [_weighed(survey.points, *row) for row in rows]
+    def tried(guesses: list[Axes]) -> list[Squared]:
+        grids = [voxelise_turned(points, axes.rotation, model.resolution) for axes in guesses]
+        rows = zip(guesses, grids, model.judge(np.array(grids)), strict=True)
+        return [_weighed(points, *row) for row in rows]
 
-    as_given = _weighed(survey.points, survey.own_axes, survey.grid, verdict)
+    as_given = _weighed(points, survey.own_axes, grid, verdict)
     if not (model.settings.scores_poses and model.settings.distort):
         # This model has never seen a tilt, so only plain geometry can overrule the file.
         axes = flattest([survey.own_axes, *survey.other_guesses])
-        return as_given if axes.cue == "file" else tried({axes: survey.other_guesses[axes]})[0]
+        return as_given if axes.cue == "file" else tried([axes])[0]
     if as_given.merit > _BEYOND_DOUBT:
         return as_given
 
@@ -52,7 +58,7 @@ def square_up(model: Model, survey: Survey) -> Squared:
         if min(correction, degrees_off(rotation)) < _NEAR_DEGREES:
             break
         axes = survey.finder.axes(rotation, "model")
-        (latest,) = tried({axes: survey.grid_on(axes)})
+        (latest,) = tried([axes])
         trials.append(latest)
     best = max(trials, key=lambda trial: trial.merit)
     # Only flat faces can show that a slight tilt is real, and not the roughness of a guess.

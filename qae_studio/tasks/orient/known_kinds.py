@@ -1,0 +1,107 @@
+"""An autoencoder's evidence on a shape of a kind that it was trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from qae_studio.geometry.cube import PRODUCT, YAWS
+from qae_studio.geometry.pose import Rule
+from qae_studio.geometry.survey import Survey
+from qae_studio.geometry.voxels import voxelise
+from qae_studio.learning.model import Model, Verdict, overlap
+from qae_studio.tasks.orient.evidence import Evidence
+from qae_studio.tasks.orient.squaring import square_up
+from qae_studio.tasks.teach import follow_lessons
+
+_MOST_UNKNOWN = 0.5
+_SYMMETRIC_MISMATCH = 0.02  # share of a shape's cells that a symmetry may move off it
+_ERROR_SCALE = 0.05  # of the least error: how fast the paper's rule loses faith in a worse pose
+_SLIP = 1e-4
+
+
+def weigh_known_kind(
+    model: Model, survey: Survey, category: str | None, rule: Rule
+) -> Evidence | None:
+    """On the axes that the model itself chooses. None if it does not know the shape."""
+    squared = square_up(model, survey)
+    errors, odds = _odds(model, squared.grid, squared.verdict, category, rule)
+    if odds.sum() < 1 - _MOST_UNKNOWN:
+        return None
+    name, has_front, by_pose = _likeliest_kind(model, odds)
+    symmetries = _symmetries(model, squared.grid)
+    found = Evidence(
+        survey.frame,
+        np.r_[np.zeros(24), by_pose],
+        squared.axes.rotation,
+        ((0,), symmetries),
+        has_front,
+        name,
+        squared.certainty,
+        errors=np.tile(errors, 2),
+    )
+    return found.on_file_axes() if squared.axes.cue == "file" else found
+
+
+def with_known_kind(
+    model: Model, survey: Survey, general: Evidence, category: str | None, rule: Rule
+) -> Evidence:
+    """The orienter's evidence, with the model's say among the poses on its likelier axes."""
+    sets = general.odds.reshape(-1, 24)
+    chosen = int(sets.sum(axis=1).argmax())
+    grid = voxelise(survey.cloud.moved(general.rotations[24 * chosen]), model.resolution)
+    errors, odds = _odds(model, grid, model.judge(grid[None])[0], category, rule)
+    if odds.sum() < 1 - _MOST_UNKNOWN:
+        return general
+    name, has_front, by_pose = _likeliest_kind(model, odds)
+    if rule == "scores":
+        by_pose = by_pose * sets[chosen]
+    sets = sets.copy()
+    sets[chosen] = by_pose * sets[chosen].sum() / by_pose.sum()
+    errors = np.tile(errors, len(sets))
+    return replace(general, odds=sets.ravel(), has_front=has_front, category=name, errors=errors)
+
+
+def reconstruction_evidence(
+    model: Model, grid: np.ndarray, verdict: Verdict
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each pose's error; its odds by the paper's rule; whether the shape looks familiar."""
+    decoded = model.decode(verdict.code[None])
+    errors = model.errors(grid[None], decoded)
+    odds = softmax(-errors[0] / (_ERROR_SCALE * errors.min() + 1e-9))
+    return errors[0], odds, bool(overlap(grid[None], decoded, errors)[0] >= model.least_overlap)
+
+
+def _odds(
+    model: Model, grid: np.ndarray, verdict: Verdict, category: str | None, rule: Rule
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pose's error, and (categories, 24) odds, which lack the chance of an unknown shape."""
+    errors, by_error, familiar = reconstruction_evidence(model, grid, verdict)
+    odds = np.zeros((len(model.categories), 24))
+    trained = odds[: len(model.kinds)]
+    trained[:] = np.exp(verdict.poses.astype(float))
+    if not model.settings.scores_poses:
+        trained[:] = 1 / trained.size
+    if rule == "reconstruction" or not model.settings.scores_poses:
+        trained[:] = trained.sum(axis=1, keepdims=True) * by_error
+    if category is not None:
+        odds = (odds + 1e-300) * (np.array(model.categories) == category)[:, None]
+        odds /= odds.sum()
+    elif not familiar or odds.sum() < 1 - _MOST_UNKNOWN:
+        odds = odds * 1e-6
+    return errors, follow_lessons(model, grid, odds, category) if rule == "scores" else odds
+
+
+def _likeliest_kind(model: Model, odds: np.ndarray) -> tuple[str, bool, np.ndarray]:
+    """Whether it is a wide chair or a small sofa may be open while its pose is not."""
+    name = model.categories[odds.sum(axis=1).argmax()]
+    has_front = all(kind.has_front for kind in model.kinds if kind.name == name)
+    by_pose = odds.sum(axis=0)
+    if not has_front:
+        by_pose = by_pose[PRODUCT[YAWS]].mean(axis=0)
+    return name, has_front, by_pose + (max(0, 1 - by_pose.sum()) + _SLIP) / 24
+
+
+def _symmetries(model: Model, grid: np.ndarray) -> tuple[int, ...]:
+    mismatch = model.errors(grid[None], grid[None])[0] / (2 * grid.mean())
+    return tuple(np.flatnonzero(mismatch <= _SYMMETRIC_MISMATCH).tolist())

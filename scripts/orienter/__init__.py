@@ -1,0 +1,1 @@
+"""Training the orienter. `python -m scripts.train_orienter` runs it."""
