@@ -11,7 +11,7 @@ from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import voxelise
-from qae_studio.tasks.bench.align import UNSEEN_SEEDS, modelnet
+from qae_studio.tasks.bench.cases import UNSEEN_SEEDS, modelnet
 from qae_studio.tasks.bench.report import table
 from qae_studio.tasks.decoding import between, plain_between
 from qae_studio.tasks.models import open_baseline, open_model

@@ -9,3 +9,7 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     cells.insert(1, ["-" * width for width in widths])
     lines = (" | ".join(map(str.ljust, row, widths)) for row in cells)
     return "".join(f"| {line} |\n" for line in lines)
+
+
+def share(count: int, total: int) -> str:
+    return f"{count} ({count / max(total, 1):.1%})"

@@ -3,7 +3,7 @@
 A rival takes a cloud from `voxels.simplify` and gives the rotation that it thinks sets it upright.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 
 import numpy as np
@@ -23,10 +23,11 @@ Rival = Callable[[Shape], np.ndarray]
 class Rivals:
     """For one category. The reference is its most typical training shape."""
 
-    def __init__(self, training: Sequence[Shape]) -> None:
-        self._descriptors = torch.cat([_describe(cloud) for cloud in training])
+    def __init__(self, training: Iterable[Shape]) -> None:
+        described = [(_describe(cloud), _points(cloud, 1000)) for cloud in training]
+        self._descriptors = torch.cat([descriptor for descriptor, _ in described])
         typical = int((self._descriptors @ self._descriptors.mean(dim=0)).argmax())
-        self._reference = _points(training[typical], 1000)
+        self._reference = described[typical][1]
         self._tree = KDTree(self._reference)
         self._signature = _signature(self._reference)
 
@@ -93,6 +94,23 @@ class Rivals:
         )
         fine = registration.registration_icp(*clouds, 0.15, rough.transformation)
         return np.array(fine.transformation)[:3, :3]
+
+
+def largest_stable_face(cloud: Shape) -> np.ndarray:
+    """Stands it on the largest flat side of its hull that has its centre of mass above it."""
+    points = cloud.vertices[spread_indices(len(cloud.vertices), 6000)]
+    hull = ConvexHull(points, qhull_options="QJ")
+    normals, offsets = hull.equations[:, :3], hull.equations[:, 3]
+    a, b, c = points[hull.simplices.T]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    sides = normals[np.argsort(-areas)[:60]]
+    flush = sides @ normals.T > np.cos(np.radians(2))
+    # A side is stable if a line from the centre, straight down, leaves the hull through it.
+    gaps, closing = -(normals @ points.mean(axis=0) + offsets), sides @ normals.T
+    exits = np.where(closing > 1e-6, gaps / closing.clip(min=1e-6), np.inf).argmin(axis=1)
+    stable = flush[np.arange(len(sides)), exits]
+    base = sides[(flush @ areas * (stable + 1e-3)).argmax()]
+    return Rotation.align_vectors([0, -1, 0], base)[0].as_matrix()
 
 
 def principal_axes(points: np.ndarray) -> np.ndarray:

@@ -91,8 +91,7 @@ def folders(declared_ups: Mapping[Path, str]) -> list[tuple[Path, tuple[Path, ..
 def _weigh(shapes: Sequence[Evidence]) -> tuple[list[np.ndarray], str | None]:
     frame = shapes[0].frame
     chances, log_prior, usual_up = _hypotheses(frame.up)
-    kinds = [_kinds(shape) for shape in shapes]
-    odds = np.array([kind.T @ shape.odds for kind, shape in zip(kinds, shapes, strict=True)])
+    odds = np.array([shape.odds @ _kinds(shape) for shape in shapes])
     weights = _weights([shape.features for shape in shapes])
 
     def votes() -> Iterable[np.ndarray]:
@@ -104,14 +103,15 @@ def _weigh(shapes: Sequence[Evidence]) -> tuple[list[np.ndarray], str | None]:
     priors = np.concatenate([softmax(total - chunk, axis=1) @ chances for chunk in votes()])
     ups = np.bincount(usual_up, softmax(total), 7)[:6]
     up = axis_name(frame.matrix @ UPS[ups.argmax()]) if ups.max() > 0.8 else None
-    return [kind @ prior for kind, prior in zip(kinds, priors, strict=True)], up
+    return [_kinds(shape) @ prior for shape, prior in zip(shapes, priors, strict=True)], up
 
 
 def _kinds(shape: Evidence) -> np.ndarray:
     """(poses, 31): each is one of the file's 24, or askew, and then perhaps has one of its ups."""
-    kinds = np.eye(len(shape.odds), 31)
+    kinds = np.zeros((len(shape.odds), 31))
+    kinds[:24, :24] = np.eye(24)
     ups = shape.rotations[24:, 1] @ shape.frame.matrix
-    kinds[24:] = np.column_stack([ups @ UPS.T > _LEVEL_COSINE, np.ones(len(ups))])
+    kinds[24:, 24:] = np.column_stack([ups @ UPS.T > _LEVEL_COSINE, np.ones(len(ups))])
     return kinds
 
 
