@@ -9,8 +9,8 @@ from torch import Tensor
 from qae_studio.geometry.cube import POSES_OF_UP, PRODUCT, ROTATIONS
 from qae_studio.learning.orienter.views import CREASES, DEPTH, orbit_pixels, widest
 
-_DEPTH_STEP, _CREASE_STEP = 0.03, 0.6
-_MISMATCH = 0.004  # share of the shape's pixels that may differ
+_DEPTH_STEP, _CREASE_STEP = 0.015, 0.5
+_MISMATCH = 0.001  # share of the shape's pixels that may differ
 
 
 def symmetries_among(views: Tensor, rotations: Iterable[int]) -> tuple[int, ...]:
