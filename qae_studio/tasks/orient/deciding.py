@@ -21,7 +21,8 @@ _USUAL_UP, _USUAL_FRONT = 0.5, 0.7  # priors at which a way to stand is the expe
 def decide(shape: Evidence, prior: np.ndarray, copy: Frame) -> Pose:
     """`copy` is the copy's frame: of poses that are as good, the smallest turn into it is taken."""
     rotations = shape.rotations
-    chances = shape.odds * prior / (shape.odds @ prior)
+    chances = shape.odds * prior * (1 if shape.taught is None else shape.taught)
+    chances /= chances.sum()
     twins = _twins(shape)
     same_up = rotations[:, 1] @ rotations[:, 1].T > _SAME_COSINE
     same_pose = same_up & (rotations[:, 2] @ rotations[:, 2].T > _SAME_COSINE)
@@ -63,6 +64,12 @@ def decide(shape: Evidence, prior: np.ndarray, copy: Frame) -> Pose:
         doubt = FRONT_KEPT if keeps_front else FRONT_IN_DOUBT
     else:
         doubt = ""
+    if shape.support is not None:
+        backed_up, backed = ((same[best] @ twins) @ shape.support for same in (same_up, same_pose))
+        up = min(up, float(backed_up))
+        front = None if front is None else min(front, float(backed / backed_up))
+        if min(up, 1 if front is None else front) < SURE and (backed_up < SURE or not doubt):
+            doubt = shape.unsupported
     confidence = up if front is None else min(up, front)
     return Pose(
         rotations[best],

@@ -26,6 +26,10 @@ class Evidence:
     features: np.ndarray = field(default_factory=lambda: np.zeros(0))  # to find near copies by
     errors: np.ndarray | None = None  # each pose's, against a reconstruction
     stated: Stated = field(default_factory=Stated)
+    # A factor on each pose, from a lesson. Kept out of `odds`, so that no neighbour hears of it.
+    taught: np.ndarray | None = None
+    support: np.ndarray | None = None  # odds from outside a user's model, which cap confidence
+    unsupported: str = ""  # what to say if they do
 
     @classmethod
     def blank(cls, frame: Frame) -> "Evidence":
@@ -60,7 +64,9 @@ class Evidence:
             if axis:
                 allowed &= self.rotations[:, row] @ AXES[axis] > 0.5
         odds = (self.odds + _FLOOR) * allowed
-        return replace(self, odds=odds / odds.sum(), stated=stated)
+        support = None if self.support is None else (self.support + _FLOOR) * allowed
+        support = None if support is None else support / support.sum()
+        return replace(self, odds=odds / odds.sum(), support=support, stated=stated)
 
     def as_json(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -78,5 +84,5 @@ class Evidence:
         return cls(Frame(**stored["frame"]), stated=Stated(**stored["stated"]), **fields)
 
 
-_ARRAYS = ("odds", "other_axes", "features", "errors")
-_PLAIN = ("symmetries", "has_front", "category", "certainty")
+_ARRAYS = ("odds", "other_axes", "features", "errors", "taught", "support")
+_PLAIN = ("symmetries", "has_front", "category", "certainty", "unsupported")
