@@ -15,7 +15,7 @@ from qae_studio.files.conventions import Program
 from qae_studio.files.landmarks_project import Landmarks, decode_landmarks, encode_landmarks
 from qae_studio.files.manifest import decode_gather, encode_gather, relative_path, rigid_matrix
 from qae_studio.files.seal import Seal
-from qae_studio.geometry.frames import Frame, Origin
+from qae_studio.geometry.frames import Frame, Origin, Stated, parse_axis
 from qae_studio.geometry.planar import signed
 from qae_studio.geometry.pose import Rule
 
@@ -33,11 +33,14 @@ Preset = Literal["format", Program, "custom", "manifest"]
 class SavedRow:
     path: Path  # absolute
     relative: Path  # where its copy goes, below the export folder
-    rotation: np.ndarray | None = None  # source to studio's frame; None leaves the shape as it was
+    rotation: np.ndarray | None = None  # source to studio's frame; None: as its file declares
     category: str | None = None
     category_chosen: bool = False  # by the user
     confidence: float = 0.0
+    up_confidence: float | None = None  # None if only `confidence` is known
+    front_confidence: float | None = None  # None if it has no front
     sure: bool = False
+    moved: bool = False  # the model turned it
     message: str = ""
     pending: bool = True  # waits for the model's pose
     review: Review = "open"
@@ -47,6 +50,8 @@ class SavedRow:
     shift: tuple[float, ...] = (0.0, 0.0, 0.0)  # likewise, where no rule for the origin explains it
     seal: Seal | None = None  # of the bytes that the pose is for, once they have been read
     gather: tuple[Path, ...] = ()  # real folders and files: companions are copied only from these
+    stated: Stated = field(default_factory=Stated)  # how the user says that the source stands
+    alone: bool = False  # the user has refused its folder's convention
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ class Project:
 
 
 _FLAGS = [each.name for each in fields(SavedRow) if each.type is bool]
+_CONFIDENCES = ("up_confidence", "front_confidence")
 
 
 def write_project(path: Path, project: Project) -> None:
@@ -111,7 +117,9 @@ def write_project(path: Path, project: Project) -> None:
             "rotation": None if row.rotation is None else (row.rotation + 0.0).tolist(),
             "category": row.category,
             "confidence": float(row.confidence),
+            **{key: getattr(row, key) for key in _CONFIDENCES},
             "message": row.message,
+            **({"stands": vars(row.stated)} if row.stated != Stated() else {}),
             "review": row.review,
             **{flag: bool(getattr(row, flag)) for flag in _FLAGS},
             **({"frame": vars(row.frame), "shift": row.shift} if row.frame else {}),
@@ -193,9 +201,6 @@ def _decode_row(row: dict[str, Any], source: Path) -> SavedRow:
     except (TypeError, ValueError) as error:
         raise ValueError('"rotation" must be 3 rows of 3 numbers, and "shift" 3 numbers') from error
     matrix = np.array(rigid_matrix(matrix))
-    confidence = _field(row, "confidence", int | float, 0.0)
-    if not 0 <= confidence <= 1:
-        raise ValueError('"confidence" must lie between 0 and 1')
     output = _field(row, "output", str, source.name)
     return SavedRow(
         source,
@@ -204,13 +209,28 @@ def _decode_row(row: dict[str, Any], source: Path) -> SavedRow:
         gather=decode_gather(row.get("gather"), source, output),
         rotation=None if rotation is None else matrix[:3, :3],
         category=_field(row, "category", str, None),
-        confidence=confidence,
+        confidence=_share(row, "confidence") or 0.0,
+        up_confidence=_share(row, "up_confidence"),
+        front_confidence=_share(row, "front_confidence"),
+        stated=_stated(_field(row, "stands", dict, {})),
         message=_field(row, "message", str, ""),
         review=_choice(row, "review", Review),
         frame=_frame(row),
         shift=tuple(matrix[:3, 3].tolist()),
         **{flag: _field(row, flag, bool, flag == "pending" and not rotation) for flag in _FLAGS},
     )
+
+
+def _share(row: dict[str, Any], key: str) -> float | None:
+    share = _field(row, key, int | float, None)
+    if share is not None and not 0 <= share <= 1:
+        raise ValueError(f'"{key}" must lie between 0 and 1')
+    return share
+
+
+def _stated(stands: dict[str, Any]) -> Stated:
+    axes = (_field(stands, key, str, None) for key in ("up", "front"))
+    return Stated(*(parse_axis(axis) if axis else None for axis in axes))
 
 
 def _field(stored: Any, key: str, kind: Any, default: Any = ...) -> Any:

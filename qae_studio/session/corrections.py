@@ -15,7 +15,7 @@ from qae_studio.errors import FileError
 from qae_studio.geometry.shape import Shape
 from qae_studio.session.document import Row
 from qae_studio.session.review import doubtful_rows
-from qae_studio.session.session import Session, pose_row
+from qae_studio.session.session import Session
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -90,15 +90,16 @@ def teachable(session: Session) -> list[Row]:
 def teach_the_rest(session: Session) -> None:
     """Poses the doubtful shapes again, following the examples. The model itself is not changed."""
     taught_model = _teacher(session)
-    pupils = [(row, session.frame(row.path)) for row in teachable(session)]
+    pupils = [
+        (row, session.shapes[row.path].declared, session.posing.pose_with(row))
+        for row in teachable(session)
+    ]
 
     def work() -> Generator[None, None, list[tuple[Row, Row]]]:
         model = yield from taught_model()
         results = []
-        for row, frame in pupils:
-            sample = session.samples.get(row.path, model.resolution)
-            pose = pose_row(model, sample, row, "scores", frame)
-            results.append((row, replace(row, pending=True).posed(pose)))
+        for row, declared, pose_with in pupils:
+            results.append((row, row.taught(pose_with(model), declared)))
             yield None
         return results
 

@@ -1,15 +1,22 @@
 """The one immutable document that the views draw and that export reads."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qae_studio.files.landmarks_project import Landmarks
 from qae_studio.files.project import ExportChoices, SavedImage, SavedRow
 from qae_studio.files.seal import Seal
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import Candidate, Pose, Rule
+
+if TYPE_CHECKING:
+    from qae_studio.tasks.orient.conventions import Convention
 
 OUTDATED = "The file has changed since this pose was chosen; check that it still fits."
 
@@ -25,6 +32,8 @@ class Row(SavedRow):
     """One shape: what the model says of it, and what the user has decided. Its path names it."""
 
     candidates: tuple[Candidate, ...] | None = None  # None until the model has ranked them
+    basis: int | None = None  # a hash of what they were decided from; None for a first pose
+    held: bool = False  # saved, taught or once locked: the pose stands until another is asked for
 
     @property
     def name(self) -> str:
@@ -44,24 +53,40 @@ class Row(SavedRow):
     def doubtful(self) -> bool:
         return not (self.pending or self.sure or self.checked)
 
-    def posed(self, pose: Pose) -> "Row":
-        """With the model's verdict. A row that did not wait for one only gains the candidates."""
-        row = replace(self, candidates=pose.candidates, pending=False)
-        if not self.pending:
-            return row
+    @property
+    def follows(self) -> bool:
+        """Its pose is the model's, and changes with what its neighbours say."""
+        return not (self.held or self.example or self.decided)
+
+    def posed(self, pose: Pose, declared: Frame, basis: int | None = None) -> Row:
+        """With the model's verdict. A row whose pose must stay only gains the candidates."""
+        if not (self.pending or self.follows):
+            is_ranked = self.held and self.basis is not None
+            candidates = self.candidates if is_ranked else pose.candidates
+            return replace(self, candidates=candidates, basis=basis)
         category = self.category if self.category_chosen else pose.category
+        row = replace(self, candidates=pose.candidates, basis=basis, pending=False)
         if self.decided:
             return replace(row, category=category or self.category)
+        stays = same_rotation(pose.rotation, self.rotation)
         return replace(
             row,
-            rotation=None if pose.category is None else pose.rotation,
+            rotation=self.rotation if stays else pose.rotation,
             category=category,
             confidence=pose.confidence,
+            up_confidence=pose.up_confidence,
+            front_confidence=pose.front_confidence,
             sure=pose.status == "aligned",
+            moved=not same_rotation(pose.rotation, declared.matrix.T),
             message=pose.message,
+            held=False,
         )
 
-    def bound_to(self, seal: Seal | None) -> "Row":
+    def taught(self, pose: Pose, declared: Frame) -> Row:
+        """With another model's verdict, which the document's own must not undo."""
+        return replace(replace(self, pending=True).posed(pose, declared, 0), held=True)
+
+    def bound_to(self, seal: Seal | None) -> Row:
         """For a file with these bytes. The user's pose for others is kept, but is in doubt."""
         if self.seal is None:
             return replace(self, seal=seal)
@@ -70,7 +95,7 @@ class Row(SavedRow):
             return replace(row, sure=False)
         return replace(row, review="outdated", locked=False, sure=False, message=OUTDATED)
 
-    def turned_to(self, rotation: np.ndarray) -> "Row":
+    def turned_to(self, rotation: np.ndarray) -> Row:
         return self if self.locked else replace(self, rotation=rotation + 0.0, review="turned")
 
 
@@ -84,6 +109,9 @@ class Document:
     images: Mapping[Path, SavedImage] = field(default_factory=dict)
     depth_model_path: Path | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
+    # A new object with each change that can bear on a pose, and None once all are decided again.
+    unsettled: object | None = None
+    conventions: tuple[Convention, ...] = ()  # as they were when it was last settled
 
     @property
     def model_paths(self) -> tuple[Path | None, ...]:
@@ -93,26 +121,31 @@ class Document:
     def is_empty(self) -> bool:
         return not (self.rows or self.images)
 
-    def with_images(self, images: Iterable[SavedImage]) -> "Document":
+    def with_images(self, images: Iterable[SavedImage]) -> Document:
         return replace(self, images={**self.images, **{image.path: image for image in images}})
 
-    def with_rows(self, rows: Iterable[Row]) -> "Document":
+    def with_rows(self, rows: Iterable[Row]) -> Document:
         """Adds these rows, or replaces the ones with the same paths."""
-        merged = dict(self.rows)
+        merged, unsettled = dict(self.rows), self.unsettled
         for row in rows:
             old = merged.get(row.path)
             if old and any(row.shift) and not same_rotation(old.rotation, row.rotation):
                 row = replace(row, shift=(0.0, 0.0, 0.0))  # it was made for the other pose
+            if old is None or row.pending:
+                unsettled = object()
             merged[row.path] = row
-        return replace(self, rows=merged)
+        return replace(self, rows=merged, unsettled=unsettled)
 
-    def without(self, paths: Iterable[Path]) -> "Document":
+    def without(self, paths: Iterable[Path]) -> Document:
         gone = set(paths)
         rows = {path: row for path, row in self.rows.items() if path not in gone}
         images = {path: image for path, image in self.images.items() if path not in gone}
-        return replace(self, rows=rows, images=images)
+        return replace(self, rows=rows, images=images).to_settle()
 
-    def to_pose_again(self) -> "Document":
+    def to_settle(self) -> Document:
+        return replace(self, unsettled=object())
+
+    def to_pose_again(self) -> Document:
         return self.with_rows(
             replace(row, pending=True, candidates=None) for row in self.rows.values()
         )

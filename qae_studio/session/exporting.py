@@ -60,7 +60,9 @@ class _Plan:
 
 def choose(session: Session, choices: ExportChoices) -> None:
     if choices != session.document.export:
-        document = replace(session.document, export=choices)
+        old, document = session.document.export, replace(session.document, export=choices)
+        if (old.preset, old.frame) != (choices.preset, choices.frame):
+            document = document.to_settle()  # of poses that look alike, the least turn is taken
         session.commit("Export settings", document, is_work=bool(session.project_path))
 
 
@@ -77,7 +79,7 @@ def can_export(session: Session) -> bool:
     rows = [row for path, row in session.document.rows.items() if path not in session.errors]
     if not rows or any(row.path not in session.shapes for row in rows):
         return False
-    return bool(session.model_error) or not any(row.pending for row in rows)
+    return bool(session.model_error) or session.posing.is_final
 
 
 def start_export(
@@ -180,6 +182,8 @@ def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportCho
         status="aligned" if settled else "unsure",
         category=row.category,
         confidence=row.confidence,
+        up_confidence=row.up_confidence,
+        front_confidence=row.front_confidence,
         message="" if settled else row.message,
         corrected=row.decided,
         up=plan.frame.up,

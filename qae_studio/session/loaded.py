@@ -1,13 +1,13 @@
 """What the session keeps of each file that it has read."""
 
-import threading
-from collections import OrderedDict
+from __future__ import annotations
+
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,13 +17,15 @@ from qae_studio.geometry.frames import Frame, declared_frame, is_far
 from qae_studio.geometry.shape import Shape
 from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.preview import drawable, lighten, surface_points
+from qae_studio.session.samples import survey_of
+
+if TYPE_CHECKING:
+    from qae_studio.geometry.survey import Survey
 
 Stamp = tuple[int, int] | Seal | None  # which version of a file
 
 _DIRECTIONS = np.array(list(product((-2, -1, 0, 1, 2), repeat=3)), np.float32)
 _SCATTER = 1500
-_SAMPLE_BYTES = 200 << 20
-USUAL_RESOLUTION = 32
 
 
 def file_stamp(path: Path) -> Stamp:
@@ -66,26 +68,23 @@ class Loaded:
         return self.outline @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def load(path: Path, earlier: Seal | None) -> tuple[Loaded, Shape]:
-    """Runs in a reader process: `prepare`, with the seals."""
+def load(path: Path, earlier: Seal | None) -> tuple[Loaded, Survey]:
+    """Runs in a reader process. Gives what is kept, and what a model poses."""
     from qae_studio.files.meshes import read_shape
     from qae_studio.files.meshes.buffers import seal_of
 
     seal = seal_of(path)
     if earlier and earlier != seal and not earlier.holds(path):
         earlier = None
-    loaded, sample = prepare(read_shape(path, appearance=True))
-    return replace(loaded, stamp=seal, earlier=earlier), sample
+    shape = read_shape(path, appearance=True)
+    return replace(prepare(shape), stamp=seal, earlier=earlier), survey_of(shape)
 
 
-def prepare(shape: Shape) -> tuple[Loaded, Shape]:
-    """Gives what is kept, and the points that a model poses."""
-    from qae_studio.geometry.voxels import simplify
-
+def prepare(shape: Shape) -> Loaded:
     whole = drawable(shape)
     preview = lighten(whole)
     outermost = np.unique((_DIRECTIONS @ preview.vertices.T).argmax(axis=1))
-    loaded = Loaded(
+    return Loaded(
         preview,
         preview.vertices[outermost].astype(float),
         surface_points(preview, _SCATTER),
@@ -95,7 +94,6 @@ def prepare(shape: Shape) -> tuple[Loaded, Shape]:
         triangles=len(shape.faces),
         points=len(shape.vertices),
     )
-    return loaded, simplify(shape, USUAL_RESOLUTION)
 
 
 def _detail(shape: Shape) -> int:
@@ -111,36 +109,3 @@ def read_one(path: Path, **options: Any) -> Any:
     if isinstance(result, FileError):
         raise result
     return result
-
-
-class Samples:
-    """The points that models pose. They are large, so most are read again when needed."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._kept: OrderedDict[tuple[Path, int], Shape] = OrderedDict()
-
-    def offer(self, path: Path, sample: Shape) -> None:
-        """Kept only if there is room: the shapes that were read first are posed first."""
-        with self._lock:
-            for key in [key for key in self._kept if key[0] == path]:
-                del self._kept[key]
-            if self._size() < _SAMPLE_BYTES:
-                self._kept[path, USUAL_RESOLUTION] = sample
-
-    def get(self, path: Path, resolution: int) -> Shape:
-        from qae_studio.geometry.voxels import simplify
-
-        key = path, resolution
-        with self._lock:
-            sample = self._kept.pop(key, None)
-        if sample is None:
-            sample = read_one(path, then=partial(simplify, resolution=resolution))
-        with self._lock:
-            while self._kept and self._size() > _SAMPLE_BYTES:
-                self._kept.popitem(last=False)
-            self._kept[key] = sample
-        return sample
-
-    def _size(self) -> int:
-        return sum(36 * len(sample.vertices) for sample in self._kept.values())

@@ -22,7 +22,7 @@ from qae_studio.files.project import (
 )
 from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.geometry.planar import turn_of
-from qae_studio.session.document import Document, Row
+from qae_studio.session.document import Document, Row, same_rotation
 from qae_studio.session.session import MISSING, MOST_SHAPES, TOO_MANY, Session
 from qae_studio.tasks.discover import file_place, find_sources, real_path
 
@@ -37,7 +37,9 @@ def open_document(session: Session, path: Path) -> None:
     path = path.absolute()
     if path.suffix.lower() == SUFFIX:
         project = read_project(path)
-        rows = (replace(Row(**vars(row)), path=file_place(row.path)) for row in project.rows)
+        rows = (
+            replace(Row(**vars(row)), path=file_place(row.path), held=True) for row in project.rows
+        )
         landmarks = project.landmarks.relinked(file_place)
         document = Document(
             {}, project.model_path, project.rule, project.export, landmarks=landmarks
@@ -58,7 +60,11 @@ def open_document(session: Session, path: Path) -> None:
 
 def save_project(session: Session, path: Path) -> None:
     document = session.document
-    rows = tuple(document.rows.values())
+    # A pose that its folder has yet to have a say in is asked for again when the project opens.
+    rows = tuple(
+        replace(row, pending=True) if row.follows and row.basis is None else row
+        for row in document.rows.values()
+    )
     project = Project(
         rows, document.model_path, document.rule, document.export, landmarks=document.landmarks
     )
@@ -121,7 +127,7 @@ def _shared_ending(a: Path, b: Path) -> int:
 
 def _from_manifest(path: Path, model_path: Path | None) -> Document:
     entries = read_manifest(path)
-    origins = {entry.origin or "keep" for entry in entries if entry.origin or _is_posed(entry)}
+    origins = {entry.origin or "keep" for entry in entries if entry.origin or _moves(entry)}
     origin: Origin = origins.pop() if len(origins) == 1 else "keep"
     export = ExportChoices("manifest", None, origin, path.parent)
     # A source can have a failed row beside a good one, and the good one counts.
@@ -129,7 +135,8 @@ def _from_manifest(path: Path, model_path: Path | None) -> Document:
     meshes = (entry for entry in entries if not is_image(entry.source_path))
     rows = {row.path: row for row in (_row(entry, origin) for entry in meshes)}
     images = [_image(entry) for entry in entries if is_image(entry.source_path) and entry.matrix]
-    return Document(dict(sorted(rows.items())), model_path, export=export).with_images(images)
+    document = Document(dict(sorted(rows.items())), model_path, export=export)
+    return document.with_images(images).to_settle()
 
 
 def _image(entry: Entry) -> SavedImage:
@@ -139,12 +146,8 @@ def _image(entry: Entry) -> SavedImage:
     return SavedImage(source, Path(entry.output or source.name), degrees)
 
 
-def _is_posed(entry: Entry) -> bool:
-    """Otherwise it failed, or is an unknown shape that was left as it was."""
-    if entry.matrix is None:
-        return False
-    unknown = entry.status == "unsure" and entry.category is None
-    return not (unknown and np.array_equal(entry.matrix, np.eye(4)))
+def _moves(entry: Entry) -> bool:
+    return entry.matrix is not None and not np.array_equal(entry.matrix, np.eye(4))
 
 
 def _row(entry: Entry, origin: Origin) -> Row:
@@ -156,20 +159,24 @@ def _row(entry: Entry, origin: Origin) -> Row:
         row,
         category=entry.category,
         confidence=min(max(entry.confidence or 0.0, 0.0), 1.0),
+        up_confidence=entry.up_confidence,
+        front_confidence=entry.front_confidence,
         sure=entry.status == "aligned",
+        moved=not same_rotation(np.array(entry.matrix)[:3, :3], np.eye(3)),
+        review="turned" if entry.corrected else "open",
+        held=True,
         message=entry.message,
         pending=False,
         seal=entry.receipt.seal if entry.receipt else None,
     )
-    if not (entry.up or _is_posed(entry)):
-        return row
+    if not (entry.up or _moves(entry)):
+        return row  # it stands as its file declares
     matrix, frame = np.array(entry.matrix), Frame.with_up(entry.up)
     if entry.front and entry.front[1] != frame.up[1]:
         frame = Frame(frame.up, entry.front)
     return replace(
         row,
-        rotation=None if not _is_posed(entry) else frame.matrix.T @ matrix[:3, :3] + 0.0,
-        review="turned" if entry.corrected else "open",
+        rotation=frame.matrix.T @ matrix[:3, :3] + 0.0,
         frame=frame,
         shift=tuple(matrix[:3, 3].tolist()) if origin == "keep" else row.shift,
     )

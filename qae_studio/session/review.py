@@ -6,20 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from qae_studio.geometry.pose import Candidate, Rule
+from qae_studio.geometry.frames import Stated
+from qae_studio.geometry.pose import Candidate, Rule, review_rank
 from qae_studio.session.document import Row
 from qae_studio.session.session import Session
 
 
 def doubt_order(session: Session) -> list[Path]:
-    """Most doubtful first. It goes by the model alone, so a shape keeps its place in review."""
+    """Most worth a look first. It goes by the model alone, so a shape keeps its place."""
 
-    def rank(row: Row) -> tuple[int, float]:
+    def rank(row: Row) -> tuple[int, int, float]:
         if row.path in session.errors:
-            return 1, 0
+            return 1, 0, 0
         if row.pending:
-            return 3, 0
-        return (2, 0) if row.sure else (0, row.confidence)
+            return 3, 0, 0
+        up = row.confidence if row.up_confidence is None else row.up_confidence
+        return 2 * row.sure, *review_rank(not row.sure, row.moved, up, row.confidence)
 
     return [row.path for row in sorted(session.document.rows.values(), key=rank)]
 
@@ -86,8 +88,7 @@ def set_locked(session: Session, paths: Sequence[Path], locked: bool) -> None:
     def changed(row: Row) -> Row:
         if row.locked == locked:
             return row
-        # A shape that was left as it was keeps that pose, whatever the export frame becomes.
-        return replace(row, locked=locked, rotation=session.rotation(row.path))
+        return replace(row, locked=locked, held=True, rotation=session.rotation(row.path))
 
     _edit(session, "Lock" if locked else "Unlock", paths, changed)
 
@@ -103,6 +104,31 @@ def set_category(session: Session, paths: Sequence[Path], category: str | None) 
         return replace(row, pending=True, review=row.review if row.locked else "open")
 
     _edit(session, "Change category", paths, changed)
+
+
+def set_source_stands(session: Session, paths: Sequence[Path], stated: Stated) -> None:
+    """As `--source-up` and `--source-front`. With neither, it is left to the model again."""
+    _ask_again(session, "Source stands", paths, stated, alone=False)
+
+
+def refuse_convention(session: Session, paths: Sequence[Path]) -> None:
+    """Each is posed as if it were the only file in its folder."""
+    _ask_again(session, "Refuse convention", paths, Stated(), alone=True)
+
+
+def _ask_again(
+    session: Session, label: str, paths: Sequence[Path], stated: Stated, alone: bool
+) -> None:
+    """A file that is still unread is told too: it is one of the folder that the user means."""
+    document = session.document
+    rows = [document.rows[path] for path in paths if path in document.rows]
+    rows = [row for row in rows if (row.stated, row.alone) != (stated, alone)]
+    if not rows:
+        return
+    told = (replace(row, stated=stated, alone=alone, pending=True) for row in rows)
+    session.commit(label, document.with_rows(told))
+    if kept := sum(row.decided for row in rows):
+        session.notify(f"Your own poses stay as they are: {kept:,} here. R asks for one again.")
 
 
 def set_rule(session: Session, rule: Rule) -> None:

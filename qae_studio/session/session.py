@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -16,18 +16,18 @@ from qae_studio.errors import FileError
 from qae_studio.files.images import is_image
 from qae_studio.files.project import SavedImage
 from qae_studio.files.seal import Seal
-from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.frames import Frame
-from qae_studio.geometry.pose import Pose, Rule
-from qae_studio.geometry.shape import Shape
 from qae_studio.session.depth_maps import DepthMaps
-from qae_studio.session.document import Document, Row, same_rotation
+from qae_studio.session.document import Document, Row
+from qae_studio.session.encoding import Encoding
 from qae_studio.session.events import Event
 from qae_studio.session.finding import Found, find, is_missing
 from qae_studio.session.history import History
 from qae_studio.session.jobs import Jobs, Post, job_cancelled
-from qae_studio.session.loaded import Loaded, Samples, load
+from qae_studio.session.loaded import Loaded, load
+from qae_studio.session.posing import Posing
 from qae_studio.session.presets import chosen_frame
+from qae_studio.session.samples import Samples
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -36,22 +36,6 @@ if TYPE_CHECKING:
 MISSING = "The file is missing."
 MOST_SHAPES = 10_000
 TOO_MANY = f"The window holds up to {MOST_SHAPES:,} shapes. For more, use: qae-studio align"
-
-
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    rotation: np.ndarray
-    grid: np.ndarray  # bool (R, R, R), in that pose
-    code: np.ndarray
-
-    def carried_to(self, rotation: np.ndarray, code_is_invariant: bool) -> Encoding | None:
-        """In another pose, if that takes neither the model nor the file."""
-        if same_rotation(rotation, self.rotation):
-            return self
-        step = nearest_rotation(rotation @ self.rotation.T)
-        if code_is_invariant and same_rotation(rotation, ROTATIONS[step] @ self.rotation):
-            return Encoding(rotation, rotate_grid(self.grid, step).copy(), self.code)
-        return None
 
 
 class Session:
@@ -80,6 +64,7 @@ class Session:
         self.model_error: str | None = None
         self.selected: Path | None = None
         self.project_path: Path | None = None
+        self.posing = Posing(self)
         self.depth = DepthMaps(self)
 
         self._revisions = count(1)
@@ -94,6 +79,10 @@ class Session:
     @property
     def busy(self) -> bool:
         return self.jobs.busy("find", "load", "pose", "teach")
+
+    @property
+    def is_reading(self) -> bool:
+        return bool(self._reading)
 
     @property
     def modified(self) -> bool:
@@ -148,6 +137,7 @@ class Session:
         for lane in ("find", "load", "pose", "teach"):
             self.jobs.cancel(lane)
         self.history = History(document)
+        self.posing.start_over()
         self.depth.start_over()
         self.shapes, self.errors, self.export_notes, self._reading = {}, {}, {}, set()
         self.project_path, self._saved_revision = project_path, document.revision
@@ -222,12 +212,38 @@ class Session:
         if unread := {p: row.seal for p, row in self.document.rows.items() if p not in known}:
             self._reading.update(unread)
             self.jobs.submit("load", partial(self._read, unread), on_item=self._store_shape)
+        self.resume_posing()
+
+    def resume_posing(self) -> None:
         if self.jobs.busy("pose"):
             return
         if self._model_opened != (self.document.model_path,):
             self._open_document_model()
-        elif self.model and (row := self._next_to_study()):
-            self._study(self.model, row)
+        else:
+            self.posing.catch_up()
+
+    def take_answers(self, document: Document, moved: Iterable[Path]) -> None:
+        """The model's poses, which are no step of the history."""
+        self.history.present = document
+        self._carry_encodings(moved)
+        self.document_changed.emit()
+        self.encodings_changed.emit()
+
+    def fail(self, path: Path, error: FileError | str) -> None:
+        self._store_shape((path, error if isinstance(error, str) else _why_unread(path, error)))
+
+    def _carry_encodings(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            old = self.encodings.get(path) if self.holds(path) else None
+            if new := old and old.carried_to(self.rotation(path), self.model):
+                self.encodings[path] = new
+            else:
+                self.encodings.pop(path, None)
+
+    def _unsettle(self) -> None:
+        if not self.document.unsettled:
+            self.posing.check_all()
+        self.history.present = self.document.to_settle()
 
     def _bind(self, paths: Iterable[Path]) -> bool:
         """Ties the rows to the bytes that were read. Returns whether one had a pose for others."""
@@ -250,14 +266,8 @@ class Session:
             self._model_opened = self.model = None
             self.encodings = {}
             self.model_changed.emit()
-        invariant = bool(self.model and self.model.settings.pooling != "none")
-        self.encodings = {
-            path: carried
-            for path, encoding in self.encodings.items()
-            if path in rows
-            and path in self.shapes
-            and (carried := encoding.carried_to(self.rotation(path), invariant))
-        }
+        self._carry_encodings(list(self.encodings))
+        self.posing.check_all()
         selection_is_gone = self.selected is not None and self.selected not in rows
         if selection_is_gone:
             self.selected = None
@@ -301,7 +311,7 @@ class Session:
         with closing(run_in_workers(jobs, job_cancelled)) as reader:
             for path, result in reader:
                 if isinstance(result, FileError):
-                    yield path, MISSING if is_missing(path) else sentence(result.cause)
+                    yield path, _why_unread(path, result)
                 elif result:
                     self.samples.offer(path, result[1])
                     yield path, result[0]
@@ -309,6 +319,7 @@ class Session:
     def _store_shape(self, item: tuple[Path, Loaded | str]) -> None:
         path, result = item
         self._reading.discard(path)
+        self._unsettle()  # its folder has a voice more, or less
         if isinstance(result, str):
             self.errors[path] = result
             self.shapes.pop(path, None)
@@ -317,8 +328,8 @@ class Session:
             self.shapes[path] = result
             if self._bind([path]):
                 self.document_changed.emit()
-        if not self.jobs.busy("pose"):
-            self.catch_up()
+            self.posing.check(path)
+        self.resume_posing()
         self.shapes_changed.emit()
 
     def _open_document_model(self) -> None:
@@ -341,63 +352,21 @@ class Session:
     def _set_model(self, path: Path | None, model: Model | None, error: str | None = None) -> None:
         self._model_opened, self.model, self.model_error = (path,), model, error
         self.encodings = {}
+        self.history.present = self.document.to_settle()
+        self.posing.check_all()
         self.model_changed.emit()
 
-    def _next_to_study(self) -> Row | None:
-        """The selected shape first, as its user is waiting for it; then those with no pose."""
-        rows = self.document.rows
-        if self.selected in self.shapes and self.selected not in self.encodings:
-            return rows[self.selected]
-        if self.selected in self.shapes and rows[self.selected].candidates is None:
-            return rows[self.selected]
-        ready = self.ready_rows()
-        waiting = (row for row in ready if row.pending)
-        unencoded = (row for row in ready if row.path not in self.encodings)
-        return next(waiting, None) or next(unencoded, None)
 
-    def _study(self, model: Model, row: Row) -> None:
-        path, rule, frame = row.path, self.document.rule, self.frame(row.path)
-        as_it_was = self.as_it_was(path)
-        ranks = row.pending or (row.candidates is None and path == self.selected)
-
-        def work() -> tuple[Row, Encoding]:
-            from qae_studio.tasks.posing import posed_grid
-
-            sample = self.samples.get(path, model.resolution)
-            posed = row.posed(pose_row(model, sample, row, rule, frame)) if ranks else row
-            rotation = as_it_was if posed.rotation is None else posed.rotation
-            grid = posed_grid(model, sample, rotation)
-            return posed, Encoding(rotation, grid, model.encode(grid[None])[0])
-
-        def store(result: tuple[Row, Encoding]) -> None:
-            unchanged = self.document.rows.get(path) is row and self.document.rule == rule
-            if unchanged and self.model is model and path in self.shapes:
-                self.history.present = self.document.with_rows([result[0]])
-                if same_rotation(result[1].rotation, self.rotation(path)):
-                    self.encodings[path] = result[1]
-                self.document_changed.emit()
-                self.encodings_changed.emit()
-
-        self.jobs.submit(
-            "pose",
-            work,
-            on_done=store,
-            on_error=lambda message: self._store_shape((path, message)),
-            on_finished=self.catch_up,
-        )
-
-
-def pose_row(model: Model, sample: Shape, row: Row, rule: Rule, frame: Frame) -> Pose:
-    from qae_studio.tasks.posing import find_pose
-
-    category = row.category if row.category_chosen and row.category in model.categories else None
-    return find_pose(model, sample, category=category, rule=rule, frame=frame)
+def _why_unread(path: Path, error: FileError) -> str:
+    return MISSING if is_missing(path) else sentence(error.cause)
 
 
 def _open_model(path: Path | None, device: str, *wanted: Representation) -> Model:
     from qae_studio.tasks.models import open_model
 
-    return open_model(path, device, *wanted)
+    model = open_model(path, device, *wanted)
+    _ = model.fingerprint  # worked out here, and not on the UI thread
+    return model
 
 
 def _fallback_note() -> str | None:

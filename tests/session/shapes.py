@@ -1,7 +1,6 @@
 """Mesh files, and steps that many tests of the session take."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -59,10 +58,12 @@ def write_variants(folder, kind, count):
 
 
 def make_doubtful(session, paths):
-    """Gives these rows the verdict on an unknown shape, whatever the shipped model thinks."""
-    unknown = Pose(np.eye(3), None, 0.0, "unsure", "Not known.")
-    rows = (session.document.rows[path] for path in paths)
-    rows = [replace(replace(r, pending=True).posed(unknown), candidates=r.candidates) for r in rows]
+    """Leaves these rows as they came and in doubt, whatever the shipped model thinks."""
+    rows = []
+    for row in map(session.document.rows.get, paths):
+        rotation, declared = session.as_it_was(row.path), session.shapes[row.path].declared
+        doubt = Pose(rotation, None, 0.3, "unsure", "In doubt.", row.candidates, 0.3, 0.5)
+        rows.append(row.taught(doubt, declared))
     session.commit("Doubt", session.document.with_rows(rows), is_work=False)
 
 
@@ -70,7 +71,7 @@ def export(session, choices, overwrite=False):
     outcomes = []
     exporting.choose(session, choices)
     exporting.start_export(
-        session, overwrite=overwrite, on_progress=lambda _: None, on_done=outcomes.append
+        session.finish(), overwrite=overwrite, on_progress=lambda _: None, on_done=outcomes.append
     )
     session.finish()
     return outcomes[0]

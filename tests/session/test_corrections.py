@@ -90,4 +90,4 @@ def test_locked_shapes_teach_the_doubtful_rest(session, tmp_path):
         assert session.document.rows[path].category == "lamp"
     assert np.array_equal(session.rotation(accepted), untouched)
     session.undo()
-    assert all(session.document.rows[path].rotation is None for path in rest)
+    assert all(np.array_equal(session.rotation(path), np.eye(3)) for path in rest)

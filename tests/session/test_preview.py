@@ -31,7 +31,7 @@ def test_a_large_textured_mesh_is_kept_small_with_its_outline_and_colours():
     stream = io.BytesIO()
     Image.new("RGB", (1024, 512), (200, 30, 30)).save(stream, "PNG")
     part = Part(vertices + 1e7, faces, uv=uv, texture=stream.getvalue())
-    loaded, _ = prepare(Shape(part.vertices, faces, parts=(part,)))
+    loaded = prepare(Shape(part.vertices, faces, parts=(part,)))
 
     assert loaded.is_lightened and loaded.triangles == len(faces)
     assert 1000 < len(loaded.preview.faces) <= preview.MOST_FACES
@@ -44,17 +44,17 @@ def test_a_large_textured_mesh_is_kept_small_with_its_outline_and_colours():
 
 def test_a_texture_that_is_no_image_leaves_the_part_plain():
     vertices, faces, uv = sheet(3)
-    loaded, _ = prepare(Shape(vertices, faces, parts=(Part(vertices, faces, uv=uv, texture=b"?"),)))
+    loaded = prepare(Shape(vertices, faces, parts=(Part(vertices, faces, uv=uv, texture=b"?"),)))
     assert loaded.preview.parts[0].texture is None and len(loaded.preview.faces) == len(faces)
 
 
 def test_a_large_cloud_is_thinned():
-    loaded, _ = prepare(Shape(np.random.default_rng(0).random((50_000, 3))))
+    loaded = prepare(Shape(np.random.default_rng(0).random((50_000, 3))))
     assert preview.MOST_POINTS / 2 < len(loaded.preview.vertices) <= preview.MOST_POINTS
 
 
 def test_a_fitted_preview_fills_the_unit_cube_in_every_pose():
-    loaded, _ = prepare(generate("chair", 0))
+    loaded = prepare(generate("chair", 0))
     for rotation in ROTATIONS:
         low, high = loaded.preview.moved(loaded.fitted(rotation)).bounds()
         assert np.allclose(low, -high, atol=1e-6) and np.isclose(high.max(), 0.5)

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.bundled import DEFAULT_MODEL
 from qae_studio.files.meshes import read_shape
-from qae_studio.session import loaded, review
+from qae_studio.session import review, samples
 from qae_studio.session.document import Document
 from qae_studio.tasks.posing import find_pose, posed_grid
 from tests.session.shapes import write_chairs, write_shape
@@ -14,7 +14,7 @@ from tests.session.shapes import write_chairs, write_shape
 def test_poses_are_those_of_the_command_line_even_when_samples_are_read_again(
     session, model, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(loaded, "_SAMPLE_BYTES", 1)
+    monkeypatch.setattr(samples, "_MOST_BYTES", 1)
     chairs = write_chairs(tmp_path)
     session.load(tmp_path)
     for path in chairs:

@@ -52,6 +52,7 @@ class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self._session = session
+        self._is_open = True
         self._job: Job | None = None
         self.outcome: Outcome | None = None
         choices = session.document.export
@@ -122,6 +123,7 @@ class ExportDialog(QDialog):
         self._changed()
 
     def done(self, result: int) -> None:
+        self._is_open = False
         if self._job:
             self._job.on_finished = None
             self._job.cancel()
@@ -177,7 +179,14 @@ class ExportDialog(QDialog):
             frame = Frame(self.up.currentText(), self.front.currentText())
         origin = get_args(Origin)[self.origin.currentIndex()]
         exporting.choose(self._session, ExportChoices(preset, frame, origin, self._folder()))
-        self._run(overwrite, self._finish)
+        self._set_running(True)
+        self._say("Turning the shapes into that frame…", "muted")
+
+        def run() -> None:
+            if self._is_open:
+                self._run(overwrite, self._finish)
+
+        self._session.posing.when_final(run)
 
     def _gather(self, files: dict[Path, tuple[Path, ...]]) -> None:
         """Writes again just those copies. They are this export's own, so they may be replaced."""

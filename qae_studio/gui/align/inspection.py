@@ -14,8 +14,8 @@ from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D, link_cameras
 from qae_studio.gui.widgets import column, label, panel, row
 from qae_studio.gui.workspace import Studio, refresher
+from qae_studio.session.encoding import Encoding
 from qae_studio.session.preview import voxel_cubes
-from qae_studio.session.session import Encoding
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
