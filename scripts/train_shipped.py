@@ -32,10 +32,21 @@ from scripts.shipping import train_and_report
 RESOLUTION = 32
 SETTINGS = {
     "shapes": TrainSettings(
-        steps=14000, batch_size=32, learning_rate=1.5e-3, pretrain=0.7, optimiser="adam"
+        steps=14000,
+        batch_size=32,
+        learning_rate=1.5e-3,
+        pretrain=0.7,
+        optimiser="adam",
+        from_scratch=True,
     ),
     "chairs-plain": TrainSettings(
-        steps=6000, batch_size=16, pooling="none", loss="plain", rotate=True, optimiser="adam"
+        steps=6000,
+        batch_size=16,
+        pooling="none",
+        loss="plain",
+        rotate=True,
+        optimiser="adam",
+        from_scratch=True,
     ),
 }
 # How often each category is drawn. Chairs are the showpiece; a car's two ends are the hardest call.

@@ -12,7 +12,16 @@ from qae_studio.errors import UsageError
 from qae_studio.tasks.printable import printable
 
 Name = Literal[
-    "paper", "speed", "scale", "unlabelled", "align", "interpolate", "match", "files", "window"
+    "paper",
+    "speed",
+    "scale",
+    "unlabelled",
+    "own",
+    "align",
+    "interpolate",
+    "match",
+    "files",
+    "window",
 ]
 _PAPER = "Only for paper"
 

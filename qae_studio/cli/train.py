@@ -24,7 +24,7 @@ from qae_studio.tasks.printable import printable
 from qae_studio.transforms.splines_settings import WARPS, Solver
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.train import Progress, Reading
+    from qae_studio.tasks.train import Notes, Progress, Reading
 
 _DEFAULT = TrainSettings()
 
@@ -60,6 +60,10 @@ def train(
     ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the model file or an unfinished run.")
+    ] = False,
+    from_scratch: Annotated[
+        bool,
+        typer.Option("--from-scratch", help="Do not start from the shipped model, or its terms."),
     ] = False,
     device: Device = "auto",
     resolution: Annotated[
@@ -111,6 +115,7 @@ def train(
         rotate=rotate,
         distort=distort,
         warm_start=warm_start,
+        from_scratch=from_scratch and representation == "voxels",
         pretrain=pretrain,
         warps=replace(splines, solver=solver or splines.solver),
     )
@@ -155,11 +160,11 @@ def _say_what_resumes(context: typer.Context, out: Path) -> None:
             )
 
 
-def _follow(events: Iterator["Reading | Progress"], out: Path) -> int:
+def _follow(events: Iterator["Reading | Notes | Progress"], out: Path) -> int:
     """Shows the run's progress, and gives its exit status."""
-    from qae_studio.tasks.train import Reading
+    from qae_studio.tasks.train import Notes, Reading
 
-    failed, validation = False, None
+    failed, validation, terms = False, None, ""
     with progress_bar() as bars:
         reading, training = bars.add_task("Reading"), bars.add_task("Training", visible=False)
         for event in events:
@@ -168,6 +173,10 @@ def _follow(events: Iterator["Reading | Progress"], out: Path) -> int:
                 if event.error:
                     failed = True
                     console.print(printable(f"{event.path}: {event.error}"))
+            elif isinstance(event, Notes):
+                terms = event.terms
+                for advice in event.advice:
+                    console.print(printable(advice))
             else:
                 validation = event.validation or validation
                 text = f"Training, squared error {event.error:.4f}"
@@ -180,4 +189,6 @@ def _follow(events: Iterator["Reading | Progress"], out: Path) -> int:
                 )
     measured = f"; squared error on held-out shapes {validation:.4f}" if validation else ""
     say(f"Wrote {out}{measured}")
+    if terms:
+        say(f"It started from the shipped model, whose terms carry over: {terms}")
     return int(failed)

@@ -4,7 +4,7 @@ The predictor is a Gaussian process over every rotation of every shape, so it we
 tells the poses apart, and a hundred near copies count for little more than one.
 """
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -30,56 +30,93 @@ def pose_scores(
     That frame is the `aligned` shapes' own or, with none, the one that most shapes stand in.
     The first shapes are the anchors, so any aligned ones should come first.
     """
-    group, anchors = kind.group, descriptors[:most_anchors]
-    if len(anchors) == 1:
-        return np.eye(1, group.order).repeat(len(descriptors), axis=0)
-    alike, pinned = likeness(descriptors, anchors, kind.sources), aligned[: len(anchors)]
-    among = alike[: len(anchors)]
-    usual = (1 - among).amin(dim=1).median().clamp(min=0.02)
-    kernel = (kind.sharpness / usual * (alike - 1)).exp()
-    precision = _inverse(kernel[: len(anchors)], group)
-    own = precision[:, 0].diagonal().numpy().copy()
-    pulls = -precision.numpy() * (1 - np.eye(len(anchors), dtype=np.float32))[:, None]
-
-    poses = _best_poses(pulls, among, pinned, group)
-
-    left_out = _summed(pulls, poses, group) / own[:, None]
-    weights = torch.from_numpy(_summed(precision.numpy(), poses, group))
-    turned = weights[:, group.product[:, group.inverse]]  # <h x, g y> = <g⁻¹ h x, y>
-    predicted = torch.einsum("ikj,jhk->ih", kernel[len(anchors) :], turned)
-    return np.concatenate([left_out, predicted.numpy()])
+    if len(descriptors[:most_anchors]) == 1:
+        return np.eye(1, kind.group.order).repeat(len(descriptors), axis=0)
+    consensus = Consensus(descriptors, kind, most_anchors)
+    return consensus.scores(consensus.poses(aligned))
 
 
-def _best_poses(pulls: np.ndarray, among: Tensor, pinned: np.ndarray, group: Group) -> np.ndarray:
-    search = _Search(pulls, among.numpy(), np.zeros_like(pinned), group)
-    apart = among.clone()
-    apart.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
-    poses = search.best_from([synchronise(apart, group), among[:, :, 0].argmax(dim=1).numpy()])
+class Consensus:
+    """The process over a set's first shapes, its anchors. Poses here are theirs alone."""
 
-    votes = np.bincount(poses[pinned] if pinned.any() else poses)
-    frames = np.argsort(-votes, kind="stable")[: min(np.count_nonzero(votes), _MOST_FRAMES)]
-    starts = [group.product[group.inverse[frame], poses] for frame in frames]
-    if not starts[0][pinned].any():
-        return starts[0]
-    # The marks show that some family is in a frame of its own, and it may be most marks' family.
-    weights = np.where(pinned, np.float32(_MARK_WEIGHT), np.float32(1))
-    search = _Search(pulls * weights * weights[:, None, None], among.numpy(), pinned, group)
-    return search.best_from([start * ~pinned for start in starts])
+    def __init__(
+        self, descriptors: Tensor, kind: Sketches, most_anchors: int = MOST_ANCHORS
+    ) -> None:
+        self._group, anchors = kind.group, descriptors[:most_anchors]
+        count = self._count = len(anchors)
+        alike = likeness(descriptors, anchors, kind.sources)
+        self._among = alike[:count]
+        usual = (1 - self._among).amin(dim=1).median().clamp(min=0.02)
+        self._kernel = (kind.sharpness / usual * (alike - 1)).exp()
+        self._precision = _inverse(self._kernel[:count], self._group).numpy()
+        self._own = self._precision[:, 0].diagonal().copy()
+        self._pulls = -self._precision * (1 - np.eye(count, dtype=np.float32))[:, None]
+
+    def scores(self, poses: np.ndarray) -> np.ndarray:
+        """(N, order) for all the shapes: what the anchors predict, each leaving itself out."""
+        group = self._group
+        left_out = _summed(self._pulls, poses, group) / self._own[:, None]
+        weights = torch.from_numpy(_summed(self._precision, poses, group))
+        turned = weights[:, group.product[:, group.inverse]]  # <h x, g y> = <g⁻¹ h x, y>
+        predicted = torch.einsum("ikj,jhk->ih", self._kernel[self._count :], turned)
+        return np.concatenate([left_out, predicted.numpy()])
+
+    def poses(self, aligned: np.ndarray) -> np.ndarray:
+        group, pinned = self._group, aligned[: self._count]
+        poses = self._unguided
+        votes = np.bincount(poses[pinned] if pinned.any() else poses)
+        frames = np.argsort(-votes, kind="stable")[: min(np.count_nonzero(votes), _MOST_FRAMES)]
+        starts = [group.product[group.inverse[frame], poses] for frame in frames]
+        if not starts[0][pinned].any():
+            return starts[0]
+        # The marks show that some family is in a frame of its own, perhaps most marks' family.
+        return self._search(pinned).best_from([start * ~pinned for start in starts])
+
+    def poses_leaning(self, leanings: np.ndarray, aligned: np.ndarray) -> np.ndarray:
+        """With what else is known of each pose (N, order), in the units of the scores."""
+        pinned, leanings = aligned[: self._count], leanings[: self._count]
+        if self._count == 1:
+            return leanings.argmax(axis=1) * ~pinned
+        frames = self._group.product[:, self._unguided]
+        fitting = frames[leanings[np.arange(self._count), frames].sum(axis=1).argmax()]
+        search = self._search(pinned, leanings * self._own[:, None])
+        return search.best_from([start * ~pinned for start in (leanings.argmax(axis=1), fitting)])
+
+    @cached_property
+    def _unguided(self) -> np.ndarray:
+        apart = self._among.clone()
+        apart.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
+        starts = [synchronise(apart, self._group), self._among[:, :, 0].argmax(dim=1).numpy()]
+        return self._search(np.zeros(self._count, bool)).best_from(starts)
+
+    def _search(self, pinned: np.ndarray, leanings: np.ndarray | None = None) -> "_Search":
+        weights = np.where(pinned, np.float32(_MARK_WEIGHT), np.float32(1))
+        if leanings is None:
+            leanings = np.zeros((self._count, self._group.order), np.float32)
+        pulls = self._pulls * weights * weights[:, None, None]
+        return _Search(pulls, self._among.numpy(), pinned, leanings, self._group)
 
 
 class _Search:
     """Tables here are (N, order, N): a rotation of one shape, against another shape."""
 
     def __init__(
-        self, pulls: np.ndarray, among: np.ndarray, pinned: np.ndarray, group: Group
+        self,
+        pulls: np.ndarray,
+        among: np.ndarray,
+        pinned: np.ndarray,
+        leanings: np.ndarray,
+        group: Group,
     ) -> None:
+        self._leanings = leanings
         self._pulls, self._among, self._pinned, self._group = pulls, among, pinned, group
 
     def best_from(self, starts: list[np.ndarray]) -> np.ndarray:
         return max(map(self._settled, starts), key=self._agreement)
 
     def _agreement(self, poses: np.ndarray) -> float:
-        return float(self._as_posed(self._pulls, poses, slice(1)).sum())
+        leaning = self._leanings[np.arange(len(poses)), poses].sum()
+        return float(self._as_posed(self._pulls, poses, slice(1)).sum() / 2 + leaning)
 
     def _settled(self, poses: np.ndarray) -> np.ndarray:
         """Turns single shapes, and whole families that would hold each other in a wrong frame."""
@@ -90,6 +127,7 @@ class _Search:
                 free = family[~self._pinned[family]]
                 theirs = pulls[free].sum(axis=0)
                 gains = theirs.sum(axis=1) - theirs[:, free].sum(axis=1)
+                gains += self._leanings[free, product[:, poses[free]]].sum(axis=1)
                 turn = gains.argmax()
                 if gains[turn] > gains[0] + 1e-4:
                     poses[free] = product[turn, poses[free]]

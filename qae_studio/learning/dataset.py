@@ -21,12 +21,21 @@ class Category:
     has_front: bool = True  # without one, the four turns about the up axis are all right
 
 
+@dataclass(frozen=True, eq=False)
+class Hint:
+    """What is known of a shape in finer detail than its grid has."""
+
+    odds: np.ndarray  # (24,): the orienter's, of the rotation that takes it to the studio's frame
+    portrait: Tensor  # learning.lessons's
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Example:
     packed: bytes  # geometry.packing's, of geometry.voxels.shell_cells or of a picture
     category: int = 0
     aligned: bool = False  # it is known to stand in the wanted frame
     weight: float = 1.0  # how often it is drawn
+    hint: Hint | None = None
 
 
 class Dataset:
@@ -36,6 +45,7 @@ class Dataset:
         self.categories = np.array([example.category for example in examples])
         self.aligned = np.array([example.aligned for example in examples])
         self.weights = np.array([example.weight for example in examples])
+        self.hints = {index: each.hint for index, each in enumerate(examples) if each.hint}
         self._packed = [example.packed for example in examples]
         self._unpacked: dict[int, np.ndarray] = {}
         self._room = _UNPACKED_BYTES

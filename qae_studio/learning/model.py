@@ -15,6 +15,7 @@ from torch import Tensor
 
 from qae_studio.learning.dataset import Category
 from qae_studio.learning.domains import Domain, PosedDomain, domain_of
+from qae_studio.learning.lessons import Lessons
 from qae_studio.learning.network import Autoencoder
 from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.settings import Representation, TrainSettings
@@ -27,14 +28,6 @@ class HistoryRow(NamedTuple):
     step: int
     training: float  # squared error
     validation: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Lessons:
-    """Shapes that a user has put upright: their descriptors, and their categories."""
-
-    descriptors: Tensor
-    categories: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +53,9 @@ class Model:
     edges: tuple[float, ...] = field(default=(), repr=False)  # usual directions, in a depth map
     terms: str = ""
     lessons: Lessons | None = field(default=None, repr=False)
+    marks: Lessons | None = field(default=None, repr=False)  # some of its aligned examples
+    frames: tuple[float, ...] = field(default=(), repr=False)  # odds of the turn from the studio's
+    proven: float = 0.0  # the least share of its sure poses that are right, by held-out marks
     is_general: bool = False  # it leaves poses to the orienter, as the shipped one does
     orienter: Orienter | None = field(default=None, repr=False)  # not stored: it is the shipped one
 
@@ -71,6 +67,11 @@ class Model:
     def categories(self) -> tuple[str, ...]:
         taught = self.lessons.categories if self.lessons else ()
         return tuple(dict.fromkeys([*(kind.name for kind in self.kinds), *taught]))
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether it learnt from the orienter, with which it then shares the posing."""
+        return self.settings.is_guided and bool(self.frames)
 
     @property
     def device(self) -> torch.device:
@@ -92,7 +93,8 @@ class Model:
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.categories, self.temperature, *self.edges)).encode())
         digest.update(repr((self.is_general, self.orienter and self.orienter.fingerprint)).encode())
-        taught = [self.lessons.descriptors] if self.lessons else []
+        digest.update(repr((self.is_guided, self.frames, self.proven)).encode())
+        taught = [each.portraits for each in (self.lessons, self.marks) if each]
         for tensor in [*self.network.state_dict().values(), *taught]:
             digest.update(tensor.cpu().half().numpy().tobytes())
         return digest.hexdigest()[:16]

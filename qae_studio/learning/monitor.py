@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import betaincinv, log_softmax, logsumexp, softmax
 
+from qae_studio.geometry.pose import SURE
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.learning import coalign
 from qae_studio.learning.consensus import pose_scores
@@ -18,6 +19,7 @@ from qae_studio.learning.model import HistoryRow, Model, overlap
 _PREVIEWED = 32
 _MOST_VALIDATED = 96  # for the curve, which must cost little beside the steps
 _MOST_CALIBRATED = 512
+_LUCK = 0.05  # the chance that held-out marks flatter a model beyond what it is credited with
 _TIE = 0.25  # of the warm start's scores
 
 
@@ -91,7 +93,10 @@ class Monitor:
             return -logsumexp(log_softmax(logits / temperature, axis=1), b=right, axis=1).mean()
 
         # Never below one: a few held-out shapes that are all right are no reason to be surer.
-        return replace(model, temperature=float(min(np.linspace(1, 3, 21), key=surprise)))
+        temperature = float(min(np.linspace(1, 3, 21), key=surprise))
+        marked = self._validation.aligned[indices]
+        proven = _proven(softmax(logits[marked] / temperature, axis=1), right[marked])
+        return replace(model, temperature=temperature, proven=proven)
 
     def _reconstruct(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The decodings; the grids as the loss compares them with those; and by which members."""
@@ -124,3 +129,10 @@ class Monitor:
         chunks = np.array_split(indices, len(indices) // 32 + 1)
         inputs = [self._model.domain.inputs(data, chunk).cpu().numpy() for chunk in chunks]
         return indices, np.concatenate(inputs)
+
+
+def _proven(odds: np.ndarray, right: np.ndarray) -> float:
+    """A lower bound on the share of sure poses that are right, if it is high enough to rely on."""
+    hits = right[np.arange(len(odds)), odds.argmax(axis=1)][odds.max(axis=1) >= SURE]
+    least = float(betaincinv(hits.sum() + 1, (~hits).sum() + 1, _LUCK))
+    return least if least >= SURE else 0.0

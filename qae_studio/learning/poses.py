@@ -11,6 +11,7 @@ from qae_studio.learning.batches import Drawn
 from qae_studio.learning.consensus import MOST_ANCHORS, pose_scores
 from qae_studio.learning.dataset import STRANGER, Category, Dataset
 from qae_studio.learning.domains import PosedDomain
+from qae_studio.learning.guidance import frame_odds, guided_scores
 from qae_studio.learning.network import Scores
 from qae_studio.learning.team import Team
 from qae_studio.transforms.family import Group
@@ -28,9 +29,9 @@ class PoseBook:
         self._domain, group = domain, domain.group
         self.order = group.order
         # Rounding differs between machines, and could lead each to a frame of its own.
-        first = np.stack(_first_frames(domain, data)).tolist() if team.leads else None
-        frames, *marks = np.array(team.exchange(first)[0])
-        guessed, self.trusted = np.array(marks, bool)
+        first = [part.tolist() for part in _first_frames(domain, data)] if team.leads else None
+        frames, guessed, self.trusted, odds = map(np.array, team.exchange(first)[0])
+        self.frame_odds = tuple(odds.round(6).tolist())  # for `Model.frames`
         tensor = partial(torch.tensor, device=data.device)
         self.frames, self._has_frame = tensor(frames), tensor(guessed)
         self._settled, self._guessed_well = (
@@ -74,22 +75,32 @@ def _equivalents(group: Group, kind: Category) -> np.ndarray:
     return np.isin(group.product[:, group.inverse].T, [0] if kind.has_front else group.yaws)
 
 
-def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A first guess at each shape's rotation; which shapes have one; and which to pre-train on."""
+def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, ...]:
+    """A first guess at each shape's rotation; which shapes have one; and which to pre-train on.
+
+    Last, the odds of the common frame against the studio's, if any hints tell them.
+    """
     settings = domain.settings
     frames = np.zeros(len(data), np.int64)
     known = data.categories != STRANGER
     trusted = data.aligned & known & settings.scores_poses
     guessed = trusted.copy()
     guessing = known & ~data.aligned & settings.scores_poses & settings.warm_start
+    marks = [hint.odds for index, hint in data.hints.items() if data.aligned[index]]
+    odds = frame_odds(np.array(marks)) if marks else np.zeros(0)
     for category in np.unique(data.categories[guessing]):
-        members = _some_of(data, category, settings.seed)
-        aligned = data.aligned[members]
-        scores = pose_scores(_described(domain, data, members), aligned, domain.sketches())
+        guided = settings.is_guided and bool(data.hints)
+        members = _some_of(data, category, settings.seed, guided)
+        aligned, sketched = data.aligned[members], _described(domain, data, members)
+        if guided:
+            hints = [data.hints[member] for member in members]
+            scores, odds = guided_scores(sketched, aligned, hints, domain.sketches())
+        else:
+            scores = pose_scores(sketched, aligned, domain.sketches())
         frames[members], guessed[members] = np.where(aligned, 0, scores.argmax(axis=1)), True
         second, best = np.sort(scores, axis=1)[:, -2:].T
         trusted[members] |= best - second >= np.quantile(best - second, 1 - _TRUSTED_SHARE)
-    return frames, guessed, trusted
+    return frames, guessed, trusted, odds
 
 
 def warm_start_poses(domain: PosedDomain, data: Dataset, unseen: Dataset) -> np.ndarray:
@@ -105,8 +116,10 @@ def _described(domain: PosedDomain, data: Dataset, members: np.ndarray) -> Tenso
     return torch.cat([domain.sketches().describe(domain.inputs(data, part)) for part in chunks])
 
 
-def _some_of(data: Dataset, category: int, seed: int) -> np.ndarray:
+def _some_of(data: Dataset, category: int, seed: int, hinted: bool = False) -> np.ndarray:
     """A bounded sample, aligned shapes first. The others get their poses from training."""
     members = np.random.default_rng(seed).permutation(np.flatnonzero(data.categories == category))
+    if hinted:
+        members = members[np.isin(members, list(data.hints))]
     aligned = data.aligned[members]
     return np.append(members[aligned][: MOST_ANCHORS // 2], members[~aligned][:_MOST_GUESSED])

@@ -38,6 +38,7 @@ class TrainSettings:
     rotate: bool = False  # a new rotation at every step; full pooling cannot see it
     distort: bool = True  # stretch, bend and tilt the shapes, and add strangers to reject
     warm_start: bool = True  # find a first common frame for the shapes that are not aligned
+    from_scratch: bool = False  # on voxels, that frame owes nothing to the shipped orienter
     pretrain: float = 0.3  # share of the steps on aligned shapes alone, under the plain loss
     representation: Representation = "voxels"
     warps: WarpSettings = field(default_factory=WarpSettings)  # of masks
@@ -48,8 +49,9 @@ class TrainSettings:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "TrainSettings":
-        """The reverse of `asdict`. A model that names no optimiser was trained with Adam."""
-        fields: dict[str, Any] = {"optimiser": "adam"} | stored
+        """The reverse of `asdict`. What older files do not name, they were trained without."""
+        on_voxels = stored.get("representation", "voxels") == "voxels"
+        fields: dict[str, Any] = {"optimiser": "adam", "from_scratch": on_voxels} | stored
         return cls(warps=WarpSettings(**fields.pop("warps", {})), **fields)
 
     def __post_init__(self) -> None:
@@ -81,3 +83,9 @@ class TrainSettings:
     def scores_poses(self) -> bool:
         """A plain autoencoder has no common frame for a pose head to learn."""
         return self.has_poses and self.loss == "quotient"
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether the warm start hears the orienter."""
+        can_be = self.representation == "voxels" and self.scores_poses and self.warm_start
+        return can_be and not self.from_scratch

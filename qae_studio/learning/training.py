@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from qae_studio.learning.dataset import Category, Dataset
 from qae_studio.learning.domains import PosedDomain, domain_of
+from qae_studio.learning.lessons import Lessons
 from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.monitor import Monitor, Preview
 from qae_studio.learning.optimiser import Optimiser
@@ -112,4 +113,10 @@ class Trainer:
         }
 
     def finish(self) -> Model:
-        return self.monitor.calibrated(tuple(self.history))
+        model, data = self.monitor.calibrated(tuple(self.history)), self.data
+        marked = [index for index in data.hints if data.aligned[index]]
+        if marked:
+            portraits = torch.stack([data.hints[index].portrait for index in marked]).float()
+            names = tuple(model.kinds[category].name for category in data.categories[marked])
+            model = replace(model, marks=Lessons(portraits, names))
+        return replace(model, frames=self.poses.frame_odds if self.poses else ())

@@ -18,6 +18,8 @@ from qae_studio.session.review import doubtful_rows
 from qae_studio.session.session import Session
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from qae_studio.learning.model import Model
 
 _MEAN_LEVEL = 0.3
@@ -88,7 +90,7 @@ def teachable(session: Session) -> list[Row]:
 
 
 def teach_the_rest(session: Session) -> None:
-    """Poses the doubtful shapes again, following the examples. The model itself is not changed."""
+    """Poses again the doubtful shapes that resemble an example. The model itself is not changed."""
     taught_model = _teacher(session)
     pupils = [
         (row, session.shapes[row.path].declared, session.posing.pose_with(row))
@@ -96,10 +98,14 @@ def teach_the_rest(session: Session) -> None:
     ]
 
     def work() -> Generator[None, None, list[tuple[Row, Row]]]:
-        model = yield from taught_model()
+        from qae_studio.tasks.teach import portrait_of, resembles
+
+        model, portraits = yield from taught_model()
         results = []
         for row, declared, pose_with in pupils:
-            results.append((row, row.taught(pose_with(model), declared)))
+            pose, survey = pose_with(model), session.samples.survey(row.path, model.resolution)
+            if resembles(portraits, portrait_of(survey, pose.rotation, model.resolution)):
+                results.append((row, row.taught(pose, declared)))
             yield None
         return results
 
@@ -114,6 +120,8 @@ def teach_the_rest(session: Session) -> None:
             session.commit("Teach", session.document.with_rows(rows))
             sure = sum(row.sure for row in rows)
             session.notify(f"Posed {len(rows)} doubtful again, and {sure} of them are now sure.")
+        else:
+            session.notify("No doubtful shape resembles the examples, so none was changed.")
 
     session.jobs.submit("teach", work, on_done=apply)
 
@@ -127,7 +135,8 @@ def save_in_model(session: Session, path: Path) -> None:
 
         if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(TRAINED)):
             raise FileError(path, "is among the shipped models; choose another folder")
-        save_model((yield from taught_model()), path)
+        model, _ = yield from taught_model()
+        save_model(model, path)
 
     def saved(_: None) -> None:
         session.use_model(path)
@@ -136,25 +145,20 @@ def save_in_model(session: Session, path: Path) -> None:
     session.jobs.submit("teach", work, on_done=saved)
 
 
-def _teacher(session: Session) -> Callable[[], Generator[None, None, Model]]:
-    """Takes the examples as they are now; the generator is for a job."""
+def _teacher(session: Session) -> Callable[[], Generator[None, None, tuple[Model, list[Tensor]]]]:
+    """Takes the examples as they are now. A job's generator gives the model and their portraits."""
     model = session.model
     assert model is not None
     lessons = [(row, session.rotation(row.path)) for row in examples(session)]
-    encodings = dict(session.encodings)
 
-    def taught_model() -> Generator[None, None, Model]:
-        from qae_studio.tasks.posing import posed_grid
-        from qae_studio.tasks.teach import teach
+    def taught_model() -> Generator[None, None, tuple[Model, list[Tensor]]]:
+        from qae_studio.tasks.teach import portrait_of, teach
 
-        grids = []
+        portraits = []
         for row, rotation in lessons:
-            if row.path in encodings:
-                grids.append(encodings[row.path].grid)
-            else:
-                sample = session.samples.get(row.path, model.resolution)
-                grids.append(posed_grid(model, sample, rotation))
+            survey = session.samples.survey(row.path, model.resolution)
+            portraits.append(portrait_of(survey, rotation, model.resolution))
             yield None
-        return teach(model, grids, [row.category for row, _ in lessons])
+        return teach(model, portraits, [row.category for row, _ in lessons]), portraits
 
     return taught_model

@@ -67,6 +67,8 @@ class Run:
     state: State = "unfinished"
     unreadable: dict[Path, str] = field(default_factory=dict)
     error: str = ""  # why it stopped, if it could say
+    advice: tuple[str, ...] = ()  # on its shapes
+    terms: str = ""  # that its model inherits
 
     @property
     def number(self) -> int:
@@ -103,6 +105,8 @@ def save_run(run: Run) -> Run:
         "started": run.started.isoformat(timespec="seconds"),
         "state": run.state,
         "error": run.error,
+        "advice": run.advice,
+        "terms": run.terms,
         "unreadable": {str(path): cause for path, cause in run.unreadable.items()},
         "plan": asdict(run.plan),
     }
@@ -130,6 +134,8 @@ def load_run(folder: Path) -> Run:
         if record["state"] not in get_args(State):
             raise ValueError(f"unknown state {record['state']}")
         run = Run(folder, plan, started, record["state"], unreadable, str(record["error"]))
+        advice = tuple(map(str, record.get("advice", ())))
+        run = replace(run, advice=advice, terms=str(record.get("terms", "")))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, UsageError) as error:
         raise FileError(path, f"is not a readable record of a run ({error})") from error
     # The model is written last and whole, so it is the proof, even after a kill.

@@ -39,6 +39,8 @@ class Report:
     seconds_left: float | None = None
     trace: Trace | None = None
     unreadable: dict[Path, str] = field(default_factory=dict)
+    advice: tuple[str, ...] = ()
+    terms: str = ""
 
 
 class Trainer:
@@ -148,8 +150,9 @@ class Trainer:
         self.report = report
         if report.trace:
             self.traces[self.run.number] = report.trace
-        if report.unreadable != self.run.unreadable:
-            self._amend(unreadable=report.unreadable)
+        told = {name: getattr(report, name) for name in ("unreadable", "advice", "terms")}
+        if any(value != getattr(self.run, name) for name, value in told.items()):
+            self._amend(**told)
         self.changed.emit()
 
     def _finish(self) -> None:
@@ -162,10 +165,10 @@ class Trainer:
 
 
 def _train(run: Run, trace: Trace) -> Iterator[Report]:
-    from qae_studio.tasks.train import Reading, TrainRequest, run_training
+    from qae_studio.tasks.train import Notes, Reading, TrainRequest, run_training
 
     plan = run.plan
-    unreadable = run.unreadable
+    unreadable, notes = run.unreadable, Notes(run.advice, run.terms)
     paths, aligned = ([p for p in ps if p not in unreadable] for ps in (plan.paths, plan.aligned))
     request = TrainRequest(
         paths,
@@ -182,6 +185,9 @@ def _train(run: Run, trace: Trace) -> Iterator[Report]:
     try:
         with closing(run_training(request)) as events:
             for event in events:
+                if isinstance(event, Notes):
+                    notes = event
+                    continue
                 if isinstance(event, Reading):
                     if event.error:
                         unreadable = {**unreadable, event.path: event.error}
@@ -199,7 +205,7 @@ def _train(run: Run, trace: Trace) -> Iterator[Report]:
                     saved = now
                 if now - reported > _REPORT_SECONDS or report.done == report.total:
                     reported = now
-                    yield report
+                    yield replace(report, advice=notes.advice, terms=notes.terms)
     finally:
         runs.save_trace(run, recorder.trace)
 

@@ -32,15 +32,11 @@ class Trial:
     has_front: bool
     squared_error: float
     iou: float
+    is_posed: bool  # not left as it was, for being unknown
 
     @property
     def frame(self) -> int:
         return nearest_rotation(self.landing)
-
-    @property
-    def is_posed(self) -> bool:
-        """Not left as it was, for being unknown."""
-        return self.pose.confidence > 0
 
     @property
     def is_right(self) -> bool:
@@ -105,9 +101,10 @@ def evaluate(
             path,
             pose,
             pose.rotation @ turn,
-            pose.front_confidence is not None,
+            pose.front_confidence is not None or not model.is_general,
             float(np.square(decoded - grid).mean()),
             iou(grid, decoded > 0.5),
+            model.is_general or model.is_guided or pose.category is not None,
         )
 
 
@@ -127,7 +124,8 @@ def _evaluate_depth(
         depth = turn_depth(upright, degrees)
         pose = find_turn(model, depth, category=category, rule=rule)
         landing, found = pose.rotation @ turn_matrix(degrees), DepthComparison.of(model, depth)
-        yield DepthTrial(path, pose, landing, True, found.squared_error, found.overlap)
+        scores = found.squared_error, found.overlap
+        yield DepthTrial(path, pose, landing, True, *scores, pose.confidence > 0)
 
 
 def summarise(trials: Sequence[Trial]) -> Summary:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+
+import torch
 
 from qae_studio import bundled
 from qae_studio.errors import UsageError
@@ -10,6 +13,7 @@ from qae_studio.files.model_file import load_model
 from qae_studio.files.orienter_file import load_orienter
 from qae_studio.learning.device import choose_device
 from qae_studio.learning.model import Model
+from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.settings import NOUNS, Representation
 from qae_studio.tasks.discover import are_images
 
@@ -39,8 +43,23 @@ def open_model(path: Path | None = None, device: str = "auto", *wanted: Represen
         )
     if model.representation != "voxels":
         return model
-    orienter = load_orienter(bundled.ORIENTER, model.device)
-    return replace(model, is_general=is_shipped or model.is_general, orienter=orienter)
+    is_general = is_shipped or model.is_general or _is_shipped_with_lessons(model)
+    return replace(model, is_general=is_general, orienter=shipped_orienter(model.device))
+
+
+@cache
+def shipped_orienter(device: torch.device) -> Orienter:
+    return load_orienter(bundled.ORIENTER, device)
+
+
+def _is_shipped_with_lessons(model: Model) -> bool:
+    """Corrections that were saved before there was an orienter do not say so."""
+    if not model.lessons:
+        return False
+    shipped = load_model(bundled.DEFAULT_MODEL, model.device)
+    return (
+        replace(model, lessons=None).fingerprint == replace(shipped, is_general=False).fingerprint
+    )
 
 
 def open_model_for(files: Iterable[Path], path: Path | None, device: str = "auto") -> Model:

@@ -1,5 +1,7 @@
 """One shape's upright pose, and how sure the model is of it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qae_studio.errors import UsageError
@@ -9,11 +11,14 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import simplify, voxelise
 from qae_studio.learning.model import Model
+from qae_studio.tasks.models import shipped_orienter
 from qae_studio.tasks.orient.any_kind import weigh_any_kind
 from qae_studio.tasks.orient.conventions import prior_alone
 from qae_studio.tasks.orient.deciding import decide
 from qae_studio.tasks.orient.evidence import Evidence
-from qae_studio.tasks.orient.known_kinds import weigh_known_kind, with_known_kind
+from qae_studio.tasks.orient.known_kinds import with_known_kind
+from qae_studio.tasks.orient.own_models import weigh_with_own
+from qae_studio.tasks.teach import follow_lessons
 
 
 def posed_grid(model: Model, shape: Shape, rotation: np.ndarray) -> np.ndarray:
@@ -40,13 +45,16 @@ def weigh(
     model: Model, survey: Survey, category: str | None = None, rule: Rule = "scores"
 ) -> Evidence:
     category = None if category is None else known_category(model, category)
-    if not model.is_general and (known := weigh_known_kind(model, survey, category, rule)):
-        return known
-    assert model.orienter
-    general = weigh_any_kind(model.orienter, survey)
-    if model.is_general and grid_resolution(model, category, rule):
-        return with_known_kind(model, survey, general, category, rule)
-    return general
+    orienter = model.orienter or shipped_orienter(model.device)
+    if model.is_general:
+        found = weigh_any_kind(orienter, survey)
+        if rule == "reconstruction" or any(kind.name == category for kind in model.kinds):
+            found = with_known_kind(model, survey, found, category, rule) or found
+        if rule == "scores":
+            found = follow_lessons(model.lessons, survey, found, model.resolution)
+    else:
+        found = weigh_with_own(model, orienter, survey, category, rule)
+    return replace(found, category=category) if category else found
 
 
 def find_pose(

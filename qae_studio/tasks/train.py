@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import torch
 
 from qae_studio.errors import FileError, StudioError, UsageError
 from qae_studio.files.atomic import write_atomic
@@ -28,13 +29,18 @@ from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.team import ALONE, Team
 from qae_studio.learning.training import Progress, Trainer
 from qae_studio.tasks.discover import path_order, real_files
+from qae_studio.tasks.hints import Seen, hinted_examples, look_at_some
 from qae_studio.tasks.intake import intake_for
+from qae_studio.tasks.models import shipped_orienter
 from qae_studio.tasks.packed_reading import open_cache
+from qae_studio.tasks.training_advice import FEWEST, advise
 
-__all__ = ["Preview", "Progress", "Reading", "TrainRequest", "run_training"]
+__all__ = ["Notes", "Preview", "Progress", "Reading", "TrainRequest", "run_training"]
 
 _CHECKPOINT_SECONDS = 30
-_FEWEST_FOR_VALIDATION = 10
+_MOST_HINTED, _MOST_MARKS = 800, 64  # that the orienter is shown, so that a large set starts soon
+_MANY_MARKS = 100
+_CPU = torch.device("cpu")  # for the orienter: a run must find the same axes when it is resumed
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,14 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Notes:
+    """Given once, before the first step."""
+
+    advice: tuple[str, ...]
+    terms: str  # that the model inherits
+
+
+@dataclass(frozen=True)
 class _Plan:
     options: Options
     resuming: bool
@@ -76,30 +90,33 @@ def checkpoint_path(out: Path) -> Path:
 
 def run_training(
     request: TrainRequest, team: Team = ALONE
-) -> Generator[Reading | Progress, None, None]:
+) -> Generator[Reading | Notes | Progress, None, None]:
     """Ends by writing the model. Closed before that, it leaves a checkpoint.
 
-    Every rank of a team gets the same events. The leader alone searches, checks and writes, so a
-    mistake is reported once, and the machines need share only the shapes.
+    Every rank of a team gets the same events, but for the notes. The leader alone searches, checks
+    and writes, so a mistake is reported once, and the machines need share only the shapes.
     """
     device = choose_device(request.device)
     plan = _agreed_plan(request, team)
-    examples = yield from _read(plan, team)
+    by_path = yield from _read(plan, team)
+    examples = list(by_path.values())
     if team.leads:
         _check_examples(examples, plan)
     made = team.exchange([e.packed.hex() for e in strangers(plan.settings)] if team.leads else None)
 
     side = intake_for(plan.settings).side
-    training, held_out = _split(examples, plan.settings.seed)
+    training, held_out = _split(examples, plan.settings)
     data = Dataset(training + [Example(bytes.fromhex(s), STRANGER) for s in made[0]], side, device)
     validation = Dataset(held_out, side, device) if held_out else None
     kinds = [Category((plan.options.category or "").strip() or "shape")]
     trainer = Trainer(data, validation, kinds, plan.settings, team)
     if plan.resuming:
         _restore(trainer, checkpoint_path(request.out))
-    yield from train_to_file(
-        trainer, request.out, previews=request.previews, aligned=plan.options.aligned
-    )
+    terms = shipped_orienter(_CPU).terms if plan.settings.is_guided else ""
+    if team.leads:
+        marks = {path: each.hint for path, each in by_path.items() if each.aligned and each.hint}
+        yield Notes(tuple(advise(trainer, len(examples), marks)), terms)
+    yield from train_to_file(trainer, request.out, terms, request.previews, plan.options.aligned)
 
 
 def train_to_file(
@@ -206,21 +223,40 @@ def _plan(request: TrainRequest) -> _Plan:
     return _Plan(options, resuming, aligned, [files[real] for real in order if real not in marked])
 
 
-def _read(plan: _Plan, team: Team) -> Generator[Reading, None, list[Example]]:
-    intake = intake_for(plan.settings)
-    examples = []
-    done, total = 0, len(plan.aligned) + len(plan.unaligned)
-    # A shape that is said to be aligned is taken at its word, tilt and all.
+def _read(plan: _Plan, team: Team) -> Generator[Reading, None, dict[Path, Example]]:
+    """In the plan's order. From scratch the orienter sees only marks, to tell the model's frame."""
+    settings, intake = plan.settings, intake_for(plan.settings)
+    every = [*plan.aligned, *plan.unaligned]
+    examples: dict[Path, Example] = {}
+    done: set[Path] = set()
+
+    def told(path: Path, result: object) -> Reading:
+        done.add(path)
+        cause = result.cause if isinstance(result, FileError) else None
+        return Reading(len(done), len(every), path, cause)
+
     for paths, aligned in ((plan.aligned, True), (plan.unaligned, False)):
-        with closing(intake.read(paths, not aligned, team)) as results:
+        seen: dict[Path, Seen] = {}
+        has_frame = settings.representation == "voxels" and settings.scores_poses
+        if paths and (has_frame if aligned else settings.is_guided):
+            most, orienter = _MOST_MARKS if aligned else _MOST_HINTED, shipped_orienter(_CPU)
+            with closing(look_at_some(paths, most, orienter, intake.side, team)) as looks:
+                for path, look in looks:
+                    if isinstance(look, Seen):
+                        seen[path] = look
+                    if settings.is_guided:
+                        yield told(path, look)
+            examples |= hinted_examples(seen, aligned)
+        rest = [path for path in paths if path not in done]
+        # A shape that is said to be aligned is taken at its word, tilt and all.
+        with closing(intake.read(rest, not aligned, team)) as results:
             for path, packed in results:
-                done += 1
-                if isinstance(packed, FileError):
-                    yield Reading(done, total, path, packed.cause)
-                else:
-                    examples.append(Example(packed, aligned=aligned))
-                    yield Reading(done, total, path)
-    return examples
+                hinted = examples.pop(path, None)
+                if not isinstance(packed, FileError):
+                    hint = hinted.hint if hinted else None
+                    examples[path] = Example(packed, aligned=aligned, hint=hint)
+                yield told(path, packed)
+    return {path: examples[path] for path in every if path in examples}
 
 
 def _restore(trainer: Trainer, checkpoint: Path) -> None:
@@ -258,13 +294,16 @@ def _check_output(request: TrainRequest, resuming: bool, sources: dict[str, Path
         )
 
 
-def _split(examples: list[Example], seed: int) -> tuple[list[Example], list[Example]]:
+def _split(examples: list[Example], settings: TrainSettings) -> tuple[list[Example], list[Example]]:
     """A tenth is held out, but never one of a few aligned shapes."""
-    if len(examples) < _FEWEST_FOR_VALIDATION:
+    if len(examples) < FEWEST:
         return examples, []
     count = min(len(examples) // 10, 256)
     spare = [example for example in examples if not example.aligned]
-    spare = spare if len(spare) >= count else examples
-    held_out = [spare[i] for i in np.random.default_rng(seed).permutation(len(spare))[:count]]
+    # Only held-out marks can show that the model's own confidence is earned.
+    if len(spare) < count or (settings.is_guided and len(examples) - len(spare) >= _MANY_MARKS):
+        spare = examples
+    order = np.random.default_rng(settings.seed).permutation(len(spare))
+    held_out = [spare[i] for i in order[:count]]
     taken = set(held_out)
     return [example for example in examples if example not in taken], held_out

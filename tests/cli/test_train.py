@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -36,11 +37,14 @@ def write_chairs(folder, seeds, turned):
     return folder
 
 
-def test_a_model_trained_with_one_aligned_chair_sets_new_chairs_upright(tmp_path, capsys):
+def test_a_model_trained_from_scratch_with_one_aligned_chair_sets_new_chairs_upright(
+    tmp_path, capsys
+):
     messy = write_chairs(tmp_path / "messy", range(1, 36), turned=True)
     (messy / "broken.stl").touch()
     upright, out = write_chairs(tmp_path / "upright", [0], turned=False), tmp_path / "m.safetensors"
-    assert status("train", messy, "--aligned", upright, "--out", out, "--steps", 120, *QUICK) == 1
+    options = "--aligned", upright, "--steps", 120, "--from-scratch", *QUICK
+    assert status("train", messy, "--out", out, *options) == 1
     assert "broken.stl" in capsys.readouterr().err
     assert not checkpoint_path(out).exists()
 
@@ -55,7 +59,7 @@ def test_an_interrupted_run_is_kept_and_resumed_with_its_own_settings(tmp_path, 
     chairs, out = write_chairs(tmp_path / "in", range(3), turned=True), tmp_path / "m.safetensors"
     settings = TrainSettings(steps=6, resolution=16, latent_size=8, batch_size=4)
     run = run_training(TrainRequest([chairs], out, settings=settings, device="cpu"))
-    assert list(islice(run, 3 + 4))[-1].step == 4
+    assert list(islice(run, 3 + 1 + 4))[-1].step == 4
     run.close()
     assert not out.exists()
 
@@ -73,14 +77,15 @@ def test_an_interrupted_run_is_kept_and_resumed_with_its_own_settings(tmp_path, 
 
 
 @pytest.fixture
-def interrupted(tmp_path, monkeypatch):
+def interrupted(tmp_path, monkeypatch, request):
     """A run on lamps, with an aligned one outside their folder, named by a relative path."""
     chairs, out = write_chairs(tmp_path / "in", range(3), turned=True), tmp_path / "m.safetensors"
     write_chairs(tmp_path / "upright", [3], turned=False)
     monkeypatch.chdir(tmp_path)
     settings = TrainSettings(steps=3, resolution=16, latent_size=8, batch_size=4)
+    settings = replace(settings, from_scratch=getattr(request, "param", False))
     run = run_training(TrainRequest([chairs], out, [Path("upright")], settings, "lamp", "cpu"))
-    assert list(islice(run, 4 + 1))[-1].step == 1
+    assert list(islice(run, 4 + 1 + 1))[-1].step == 1
     run.close()
     monkeypatch.chdir(chairs)
     return chairs, out
@@ -106,14 +111,17 @@ def test_a_resumed_run_can_be_renamed_and_shown_its_moved_shapes(interrupted, tm
     assert list(open_model(out).categories) == ["shape"]
 
 
-def test_a_checkpoint_of_the_first_release_is_resumed(interrupted, tmp_path):
+@pytest.mark.parametrize("interrupted", [True], indirect=True)
+def test_a_checkpoint_of_the_first_release_is_resumed_from_scratch(interrupted, tmp_path):
     chairs, out = interrupted
     with reading_tensors(checkpoint_path(out), "checkpoint", 1) as (tensors, stored):
         old = {key: stored[key] for key in ("settings", "data", "step", "seconds", "history")}
+    del old["settings"]["from_scratch"]
     write_tensors(checkpoint_path(out), "checkpoint", 1, tensors, old)
     named = "--aligned", tmp_path / "upright", "--category", "stool"
     assert status("train", chairs, "--out", out, "--resume", *named) == 0
-    assert list(open_model(out).categories) == ["stool"]
+    model = open_model(out)
+    assert (model.categories, model.settings.from_scratch, model.terms) == (("stool",), True, "")
 
 
 def test_with_nothing_to_resume_it_says_so_and_takes_the_usual_settings(tmp_path, capsys):

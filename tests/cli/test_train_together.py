@@ -35,7 +35,7 @@ def alone(tmp_path_factory):
     (chairs / "1a-broken.stl").touch()  # in rank 1's share
     request = TrainRequest([chairs], out, [chairs / "5.ply"], SETTINGS, device="cpu", resume=True)
     run = run_training(request)
-    assert list(islice(run, FILES + 4))[-1].step == 4
+    assert list(islice(run, FILES + 1 + 4))[-1].step == 4
     run.close()
     shutil.copy(checkpoint_path(out), folder / "step-4")
     list(run_training(request))

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from qae_studio.bundled import DEFAULT_MODEL, TRAINED
 from qae_studio.errors import FileError
 from qae_studio.files.model_file import load_model, save_model
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.tasks.models import open_model
-from qae_studio.tasks.teach import teach
+from qae_studio.tasks.teach import portrait_of, teach
 
 
 def edited(path, change):
@@ -24,8 +26,9 @@ def edited(path, change):
 
 
 def test_a_saved_model_comes_back_whole(model, tmp_path):
-    grids = voxelise(generate("chair", 0), model.resolution)[None]
-    taught = teach(model, grids, [None])
+    chair = portrait_of(Survey(generate("chair", 0), model.resolution), np.eye(3), model.resolution)
+    taught = teach(model, [chair], [None])
+    taught = replace(taught, marks=taught.lessons, frames=(0.5, 0.5, *[0.0] * 22), proven=0.95)
     save_model(taught, tmp_path / "mine.safetensors")
     again = open_model(tmp_path / "mine.safetensors", "cpu")
     assert again.fingerprint == taught.fingerprint != model.fingerprint
@@ -35,6 +38,7 @@ def test_a_saved_model_comes_back_whole(model, tmp_path):
         model.history,
     )
     assert again.categories[-1] == "taught"
+    grids = voxelise(generate("chair", 0), model.resolution)[None]
     assert np.array_equal(again.reconstruct(grids), model.reconstruct(grids))
 
 

@@ -7,8 +7,12 @@ import pytest
 from qae_studio.errors import UsageError
 from qae_studio.files.checkpoint import restore_checkpoint, save_checkpoint
 from qae_studio.geometry.cube import INVERSE, PRODUCT
+from qae_studio.geometry.generated import generate
+from qae_studio.geometry.packing import pack
+from qae_studio.geometry.voxels import shell_cells
 from qae_studio.learning import poses
-from qae_studio.learning.dataset import Category
+from qae_studio.learning.dataset import Category, Dataset, Example
+from qae_studio.learning.monitor import Monitor
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 
@@ -83,3 +87,12 @@ def test_only_a_sample_of_a_large_set_is_guessed_and_training_poses_the_rest(cha
     list(trainer.run())
     assert book.state()["has_frame"].all()
     assert book.frames[book.trusted].equal(first[book.trusted]) and not book.frames.equal(first)
+
+
+@pytest.mark.parametrize(("marked", "proven"), [(40, True), (10, False), (0, False)])
+def test_only_enough_held_out_marks_prove_a_models_confidence(model, marked, proven):
+    shells = (pack(shell_cells(generate("chair", 4_000_000 + seed), 32)) for seed in range(40))
+    chair = model.categories.index("chair")
+    examples = [Example(shell, chair, index < marked) for index, shell in enumerate(shells)]
+    held_out = Dataset(examples, 32, model.device)
+    assert (Monitor(model, held_out, held_out).calibrated(()).proven > 0.9) == proven

@@ -6,7 +6,7 @@ from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.session import corrections, review
-from tests.session.shapes import make_doubtful, write_variants
+from tests.session.shapes import make_doubtful, write_shape, write_variants
 
 
 def groups_of(session):
@@ -91,3 +91,16 @@ def test_locked_shapes_teach_the_doubtful_rest(session, tmp_path):
     assert np.array_equal(session.rotation(accepted), untouched)
     session.undo()
     assert all(np.array_equal(session.rotation(path), np.eye(3)) for path in rest)
+
+
+def test_teach_leaves_a_doubtful_shape_that_is_unlike_the_examples(session, tmp_path):
+    example, like = lamps = write_variants(tmp_path, "desk_lamp", 2)
+    bottle = write_shape(tmp_path / "bottle.ply", "bottle")
+    make_doubtful(session.load(tmp_path), [*lamps, bottle])
+    review.take_pose(session, example, lamps[example].T)
+    review.set_locked(session, [example], True)
+    before = session.finish().document.rows
+
+    corrections.teach_the_rest(session)
+    after = session.finish().document.rows
+    assert after[bottle] is before[bottle] and after[like].confidence > before[like].confidence

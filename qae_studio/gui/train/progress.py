@@ -54,6 +54,8 @@ class ProgressPage(QWidget):
         self.title = ElidedLabel(role="heading")
         self.status = ElidedLabel(role="muted")
         self.bar = QProgressBar()
+        self.advice = label(role="warning", wrap=True)
+        self.terms = ElidedLabel(role="muted")
         self.previews = Previews(studio)
         self.curves = Curves()
         self.runs = RunList(trainer)
@@ -118,7 +120,11 @@ class ProgressPage(QWidget):
         lower = row(panel(chart), self.run_panel)
         lower.setStretch(0, 7)
         lower.setStretch(1, 3)
-        layout = column(panel(column(heading, self.bar, margin=12)), self.previews, lower)
+        layout = column(
+            panel(column(heading, self.bar, self.advice, self.terms, margin=12)),
+            self.previews,
+            lower,
+        )
         layout.setStretch(1, 6)
         layout.setStretch(2, 5)
         self.setLayout(layout)
@@ -149,6 +155,11 @@ class ProgressPage(QWidget):
         others = [other for other in self.runs.ticked() if other is not run]
         self.curves.show_runs([(each, trainer.traces[each.number]) for each in (*others, run)])
         self._show_unreadable(run)
+        self.advice.setText("\n".join(run.advice))
+        self.advice.setVisible(bool(run.advice))
+        self.terms.setText(f"It starts from the shipped model, whose terms carry over: {run.terms}")
+        self.terms.setToolTip(plain_tip(run.terms))
+        self.terms.setVisible(bool(run.terms))
 
         self.pause_button.setVisible(running and not trainer.paused)
         self.pause_button.setEnabled(not trainer.stopping)

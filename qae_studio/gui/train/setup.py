@@ -46,6 +46,8 @@ _TIPS = {
     "distort": "Stretch, bend and tilt the shapes, so that the model holds on new ones",
     "warm_start": "Guess a common frame before training. Without it, as in the paper, the shapes "
     "gather more slowly, and may settle in two frames",
+    "from_scratch": "Learn the poses from these shapes alone, as in the paper. The model then owes "
+    "nothing to the shipped one, whose terms otherwise carry over",
     "pretrain": "The share of the steps spent on the aligned and the well guessed shapes alone",
     "noise": "The share of its cells that is removed from each input, for the model to restore",
     "resolution": "Cells a side. Each doubling is several times slower",
@@ -130,6 +132,7 @@ class SetupPanel(QFrame):
             "learning_rate": _real(0.00001, 0.1, 0.0005, 5),
             "optimiser": _choice({"muon": "Muon", "adam": "Adam"}),
             "seed": _whole(0, 2**31 - 1),
+            "from_scratch": QCheckBox("Start from scratch"),
             "warm_start": QCheckBox("Warm start"),
             "distort": QCheckBox("Distort the shapes"),
             "rotate": QCheckBox("Augment with rotations"),
@@ -257,7 +260,7 @@ class SetupPanel(QFrame):
     def _used(self) -> dict[str, Field]:
         """The fields that mean something for this representation."""
         usual = self._usual()
-        unused = {"resolution"} if usual.representation != "voxels" else set()
+        unused = {"resolution", "from_scratch"} if usual.representation != "voxels" else set()
         unused |= set() if usual.has_poses else {"pretrain", "warm_start", "rotate"}
         return {name: field for name, field in self.fields.items() if name not in unused}
 

@@ -62,8 +62,9 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
                 _fill_cache(paths, len(chairs))
             rows.append((f"{count:,}", "full", *_measure(folder, steps, device)))
     yield (
-        f"`qae-studio train` on {_SIDE}³ binvox files, which are copies of {len(chairs)} generated "
-        "chairs. Each file has its own cache entry, and its own bytes in memory. "
+        f"`qae-studio train --from-scratch` on {_SIDE}³ binvox files, which are copies of "
+        f"{len(chairs)} generated chairs. "
+        "Each file has its own cache entry, and its own bytes in memory. "
         f"For {sizes.most:,} files, each chair was voxelised once and its copies' entries were "
         "written directly, so there is no run from an empty cache. Seconds count from the "
         "command's start. Memory is the resident size of all its processes, added up.\n"
@@ -104,7 +105,7 @@ def _measure(folder: Path, steps: int, device: str) -> tuple[int, str, str, str]
     out = folder.with_name("model.safetensors")
     out.unlink(missing_ok=True)
     command = [sys.executable, "-m", "qae_studio", "train", str(folder), "--out", str(out)]
-    command += ["--steps", str(steps), "--device", device]
+    command += ["--steps", str(steps), "--device", device, "--from-scratch"]
     started, first_step, peak = time.perf_counter(), None, 0
     with TemporaryFile() as log, psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT) as run:
         while run.poll() is None:

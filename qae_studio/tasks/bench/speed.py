@@ -27,7 +27,7 @@ from qae_studio.tasks.discover import require_sources
 from qae_studio.tasks.intake import Shells
 
 # With no distortion, all the orbits of a step are decoded too.
-_SETTINGS = TrainSettings(distort=False)
+_SETTINGS = TrainSettings(distort=False, from_scratch=True)
 _PLAIN = "plain Conv3d orbit, Adam"
 _BURST = 25  # steps between waits for a GPU
 

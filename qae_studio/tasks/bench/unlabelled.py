@@ -1,4 +1,4 @@
-"""What a default `train` makes of a small folder in random poses, and how long its user waits."""
+"""What `train --from-scratch` makes of a small folder in random poses, and how long it takes."""
 
 import os
 import subprocess
@@ -32,10 +32,12 @@ from qae_studio.tasks.intake import intake_for
 
 _CASES = [("chair", False), ("car", False), ("airplane", False), ("chair", True)]
 _ENOUGH = 0.9
+_SETTINGS = TrainSettings(from_scratch=True)
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
     count, options = (8, ["--steps", "10"]) if quick else (50, [])
+    options.append("--from-scratch")
     rows = []
     for category, marked in _CASES[-1:] if quick else _CASES:
         random = np.random.default_rng(0)
@@ -48,8 +50,10 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
             for file, shape, turn in zip(files, shapes, turns, strict=False):
                 file.write_bytes(encode_mesh(shape.moved(ROTATIONS[turn]), ".ply"))
             marks = ["--aligned", files[0]] if marked else []
-            seconds = _timed(scratch, device, "train", library, "--out", model, *marks, *options)
-            _timed(scratch, device, "align", library, "--model", model, "--out", out)
+            seconds = timed_command(
+                scratch, device, "train", library, "--out", model, *marks, *options
+            )
+            timed_command(scratch, device, "align", library, "--model", model, "--out", out)
             frames = Counter(
                 nearest_rotation(np.array(row.matrix)[:3, :3] @ ROTATIONS[turn])
                 for row, turn in zip(read_manifest(out / MANIFEST_NAME), turns, strict=False)
@@ -58,9 +62,9 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         upright = f"{frames[0] / len(shapes):.0%}" if marked else ""
         rows.append([name, f"{seconds:.0f}", f"{max(frames.values()) / len(shapes):.0%}", upright])
     yield (
-        f"`qae-studio train` on {usable_cores()} cores with an empty cache, from launch to exit, "
-        f"and then `align` on the same {'ModelNet' if data else 'generated'} shapes, each under "
-        "one of the 24 rotations.\n"
+        f"`qae-studio train --from-scratch` on {usable_cores()} cores with an empty cache, "
+        f"from launch to exit, and then `align` on the same "
+        f"{'ModelNet' if data else 'generated'} shapes, each under one of the 24 rotations.\n"
     )
     yield table(("", "seconds", "in one frame", "upright"), rows)
     yield _other_draws(data, count, 2 if quick else 20)
@@ -68,7 +72,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
 
 def _other_draws(data: Path | None, count: int, draws: int) -> str:
     """Much depends on which shapes a folder holds, and the warm start decides nearly all."""
-    intake, rows = intake_for(TrainSettings()), []
+    intake, rows = intake_for(_SETTINGS), []
     for category in dict(_CASES):
         random = np.random.default_rng(1)
         shells = list(map(intake.stored, _shapes(data, category, 4 * count, random)))
@@ -80,7 +84,7 @@ def _other_draws(data: Path | None, count: int, draws: int) -> str:
                 partial(turned_shell, resolution=intake.side), [shells[i] for i in chosen], turns
             )
             folder = Dataset(list(map(Example, turned)), intake.side, torch.device("cpu"))
-            book = Trainer(folder, None, [Category(category)], TrainSettings()).poses
+            book = Trainer(folder, None, [Category(category)], _SETTINGS).poses
             assert book is not None
             shares.append(np.bincount(PRODUCT[book.frames.numpy(), turns]).max() / len(chosen))
         enough = f"{sum(share >= _ENOUGH for share in shares)} of {draws}"
@@ -100,7 +104,7 @@ def _shapes(
     return [read_shape(sources[index].path) for index in random.permutation(len(sources))[:count]]
 
 
-def _timed(scratch: str, device: str, *arguments: object) -> float:
+def timed_command(scratch: str, device: str, *arguments: object) -> float:
     command = [sys.executable, "-m", "qae_studio", *map(str, arguments), "--device", device]
     environment = os.environ | {FOLDER_VARIABLE: str(Path(scratch, "cache"))}
     started = time.perf_counter()

@@ -10,18 +10,20 @@ from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.learning.model import Model, Verdict, overlap
+from qae_studio.learning.orienter.model import Orienter
+from qae_studio.learning.orienter.symmetry import symmetries_among
 from qae_studio.tasks.orient.evidence import Evidence
 from qae_studio.tasks.orient.squaring import square_up
-from qae_studio.tasks.teach import follow_lessons
 
 _MOST_UNKNOWN = 0.5
 _SYMMETRIC_MISMATCH = 0.02  # share of a shape's cells that a symmetry may move off it
 _ERROR_SCALE = 0.05  # of the least error: how fast the paper's rule loses faith in a worse pose
 _SLIP = 1e-4
+_OWN_SAY = 0.5  # beside the orienter's: a model of a few shapes is too sure of new ones
 
 
 def weigh_known_kind(
-    model: Model, survey: Survey, category: str | None, rule: Rule
+    model: Model, orienter: Orienter, survey: Survey, category: str | None, rule: Rule
 ) -> Evidence | None:
     """On the axes that the model itself chooses. None if it does not know the shape."""
     squared = square_up(model, survey)
@@ -30,6 +32,9 @@ def weigh_known_kind(
         return None
     name, has_front, by_pose = _likeliest_kind(model, odds)
     symmetries = _symmetries(model, squared.grid)
+    if len(symmetries) > 1:  # a cabinet's grid is a plain box, but its doors are on one side
+        look = orienter.look(survey.scan, squared.axes.rotation)
+        symmetries = symmetries_among(look.views, symmetries)
     found = Evidence(
         survey.frame,
         np.r_[np.zeros(24), by_pose],
@@ -45,17 +50,20 @@ def weigh_known_kind(
 
 def with_known_kind(
     model: Model, survey: Survey, general: Evidence, category: str | None, rule: Rule
-) -> Evidence:
-    """The orienter's evidence, with the model's say among the poses on its likelier axes."""
+) -> Evidence | None:
+    """The orienter's evidence, with the model's say among the poses on its likelier axes.
+
+    None if the model does not know the shape.
+    """
     sets = general.odds.reshape(-1, 24)
     chosen = int(sets.sum(axis=1).argmax())
     grid = voxelise(survey.cloud.moved(general.rotations[24 * chosen]), model.resolution)
     errors, odds = _odds(model, grid, model.judge(grid[None])[0], category, rule)
     if odds.sum() < 1 - _MOST_UNKNOWN:
-        return general
+        return None
     name, has_front, by_pose = _likeliest_kind(model, odds)
     if rule == "scores":
-        by_pose = by_pose * sets[chosen]
+        by_pose = by_pose ** (1 if model.is_general else _OWN_SAY) * sets[chosen]
     sets = sets.copy()
     sets[chosen] = by_pose * sets[chosen].sum() / by_pose.sum()
     errors = np.tile(errors, len(sets))
@@ -89,7 +97,7 @@ def _odds(
         odds /= odds.sum()
     elif not familiar or odds.sum() < 1 - _MOST_UNKNOWN:
         odds = odds * 1e-6
-    return errors, follow_lessons(model, grid, odds, category) if rule == "scores" else odds
+    return errors, odds
 
 
 def _likeliest_kind(model: Model, odds: np.ndarray) -> tuple[str, bool, np.ndarray]:

@@ -141,7 +141,10 @@ def test_the_groups_view_turns_one_group_onto_the_other(window, tmp_path):
     assert all(np.allclose(session.rotation(path), turn.T) for path, turn in chairs.items())
 
 
-def test_teach_is_offered_once_a_shape_is_locked(window, chairs):
+def test_teach_is_offered_once_a_shape_is_locked(window, tmp_path):
+    chairs = list(write_variants(tmp_path / "in", "chair", 3))
+    drop(window, chairs)
+    settle(window)
     make_doubtful(window.session, chairs[1:])
     window.session.select(chairs[0])
     assert not window.align.commands.teach.isEnabled()

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from qae_studio.geometry.cube import ROTATIONS
@@ -77,6 +78,27 @@ def test_from_a_folder_to_a_model_in_explore(window, folder, tmp_path, monkeypat
     interpolation = window.workspace.interpolation
     assert is_blue(pixels(interpolation.view)).any()
     assert not interpolation.plain_view.isVisible() and interpolation.note.text()
+
+
+def test_advice_and_terms_are_shown_and_from_scratch_inherits_none(window, folder, tmp_path, model):
+    few = tmp_path / "few"
+    few.mkdir()
+    for name in ("00.ply", "01.ply"):
+        shutil.copy(folder / name, few)
+    train = prepare(window, few, replace(TINY, steps=2))
+    page = train.progress
+    click(train.setup.start_button)
+    wait_until(lambda: not train.trainer.active)
+    assert page.advice.isVisible() and "2 shapes are too few" in page.advice.text()
+    assert page.terms.isVisible() and page.terms.text().endswith(model.orienter.terms)
+    assert list_runs()[0][0].advice == train.trainer.run.advice
+
+    click(train.setup.advanced_button)
+    QTest.keyClick(train.setup.fields["from_scratch"], Qt.Key.Key_Space)
+    click(train.setup.start_button)
+    wait_until(lambda: not train.trainer.active)
+    assert "from scratch" in page.runs.item(0).text() and not page.terms.isVisible()
+    assert open_model(train.trainer.run.model_path, "cpu").terms == ""
 
 
 def test_pause_cancel_compare_and_delete(window, folder, monkeypatch):

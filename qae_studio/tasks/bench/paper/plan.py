@@ -14,7 +14,7 @@ Changes = Mapping[str, Mapping[str, Any]]
 @dataclass(frozen=True)
 class Plan:
     compared: Changes  # shared by all the methods but the default
-    default: Changes  # with none, that method is exactly what `train` trains
+    default: Changes  # with none, that method is what `train --from-scratch` trains
     seeds: Mapping[str, int]  # of Table 2's methods; one where none is given
     most_shapes: Mapping[str, int]  # of each split; all where none is given
     validated: int  # shapes behind the validation curve
@@ -114,6 +114,7 @@ class Run:
             **table.get(self.representation, {}),
             **table.get(f"{self.representation} {self.category}", {}),
             **METHODS[self.method].switches,
+            "from_scratch": self.representation == "voxels",
         }
         return TrainSettings.usual(self.representation, **changes, seed=self.seed)
 

@@ -30,7 +30,8 @@ class Study:
         """Its name holds a digest of all that decides the result, so a change is another file."""
         settings = run.settings(self.plan)
         key = {
-            "settings": asdict(settings),
+            # Every run is from scratch, so that switch tells none from another.
+            "settings": {k: v for k, v in asdict(settings).items() if k != "from_scratch"},
             "layers": asdict(domain_of(settings).architecture(1)),
             "shapes": self.shapes[run.representation, run.category].fingerprint,
             "aligned": METHODS[run.method].aligned_share,

@@ -86,7 +86,8 @@ def test_the_full_plan_trains_the_default_as_it_is_and_first_seeds_first():
     assert all(runs.index(other) < runs.index(run) for run in runs for other in run.needs)
     for run in runs:
         if run.method == "default":
-            assert run.settings(plan.FULL) == TrainSettings.usual(run.representation, seed=run.seed)
+            changes = {"seed": run.seed, "from_scratch": run.representation == "voxels"}
+            assert run.settings(plan.FULL) == TrainSettings.usual(run.representation, **changes)
 
 
 def test_verdicts_follow_the_figures():
