@@ -1,6 +1,6 @@
-"""Writes resources/samples: generated shapes, each saved in a wrong pose.
+"""Writes resources/samples: a mixed library of generated shapes, each saved in a wrong pose.
 
-python scripts/make_samples.py
+python -m scripts.make_samples
 """
 
 from pathlib import Path
@@ -16,6 +16,7 @@ from qae_studio.geometry.cube import ROTATIONS, YAWS
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.generated.design import Dice
 from qae_studio.geometry.shape import Shape
+from scripts.objects import DESIGNS, FRONTLESS, generate_object
 
 FIRST_SEED = 5_000_000  # far above the seeds that the shipped models train on
 
@@ -27,7 +28,12 @@ class Sample(NamedTuple):
     rotation: np.ndarray  # (3, 3): from upright to the pose in the file
 
     def shape(self) -> Shape:
-        return generate(self.kind, self.seed).moved(self.rotation)
+        make = generate_object if self.kind in DESIGNS else generate
+        return make(self.kind, self.seed).moved(self.rotation)
+
+    @property
+    def has_front(self) -> bool:
+        return self.kind not in {"table", *FRONTLESS}
 
 
 def _sample(name: str, kind: str, number: int, *, tilted: bool = False) -> Sample:
@@ -41,30 +47,31 @@ def _sample(name: str, kind: str, number: int, *, tilted: bool = False) -> Sampl
 
 
 SAMPLES = (
-    _sample("spindle-chair.glb", "chair", 11),
-    _sample("windsor-chair.glb", "chair", 71, tilted=True),
+    # Explore and Match show the autoencoders at their best on chairs.
+    _sample("armchair.glb", "chair", 75),
+    _sample("cantilever-chair.glb", "chair", 58),
     _sample("dining-chair.obj", "chair", 56),
-    _sample("cross-back-chair.glb", "chair", 81),
     _sample("garden-chair.ply", "chair", 52),
     _sample("office-chair.glb", "chair", 10),
-    _sample("desk-chair.glb", "chair", 2),
-    _sample("cantilever-chair.glb", "chair", 58),
     _sample("shell-chair.glb", "chair", 28, tilted=True),
-    _sample("sled-chair.glb", "chair", 70),
-    _sample("armchair.glb", "chair", 75),
-    _sample("club-chair.glb", "chair", 79),
+    _sample("windsor-chair.glb", "chair", 71, tilted=True),
     _sample("loveseat.glb", "sofa", 8),
-    _sample("lounge-sofa.glb", "sofa", 21, tilted=True),
-    _sample("dining-table.glb", "table", 2),
     _sample("round-table.obj", "table", 6),
-    _sample("double-bed.glb", "bed", 22),
-    _sample("single-bed.glb", "bed", 0),
-    _sample("toilet.stl", "toilet", 7),
-    _sample("monitor.ply", "monitor", 1),
+    _sample("toilet.ply", "toilet", 7),
     _sample("city-car.glb", "car", 8, tilted=True),
-    _sample("pickup.glb", "car", 4),
     _sample("airliner.glb", "airplane", 21),
-    _sample("propeller-plane.glb", "airplane", 35, tilted=True),
+    _sample("bicycle.glb", "bicycle", 1),
+    _sample("bookcase.glb", "bookcase", 0, tilted=True),
+    _sample("bottle.glb", "capped_bottle", 2),
+    _sample("cooker.glb", "cooker", 1),
+    _sample("door.glb", "door", 4),
+    _sample("drawers.glb", "chest_of_drawers", 4),
+    _sample("house.glb", "house", 4, tilted=True),
+    _sample("hydrant.glb", "hydrant", 0),
+    _sample("lamp.glb", "table_lamp", 4),
+    _sample("piano.glb", "grand_piano", 3),
+    _sample("plant.glb", "potted_plant", 3),
+    _sample("sailing-boat.glb", "sailing_ship", 1),
 )
 
 

@@ -114,7 +114,7 @@ def test_the_bundled_samples_are_what_the_script_writes(tmp_path):
     assert [path.name for path in bundled_files] == sorted(p.name for p in tmp_path.iterdir())
     assert sum(path.stat().st_size for path in bundled_files) < 1_000_000
     assert {p.name for p in bundled_files if p.suffix in SUFFIXES} == {s.name for s in SAMPLES}
-    assert {sample.kind for sample in SAMPLES} == set(CATEGORIES)
+    assert len({sample.kind for sample in SAMPLES} - set(CATEGORIES)) >= 10
     for sample in SAMPLES:
         truth = sample.shape()
         for folder in (bundled.SAMPLES, tmp_path):
