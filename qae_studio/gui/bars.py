@@ -89,6 +89,8 @@ class StatusBar(QWidget):
             activity = "Opening the model"
         elif waiting:
             activity = f"Aligning {counted(waiting, 'shape')}"
+        elif not (session.model_error or session.posing.is_final):
+            activity = "Weighing the folders"
         else:
             activity = ""
         self.activity.setText(activity)
@@ -104,6 +106,8 @@ class StatusBar(QWidget):
         state = f" · {model.device.type.upper()}" if model else ""
         self._model.setText(plain_title(name + (" · unusable" if owner.model_error else state)))
         about = f"Knows: {', '.join(model.categories)}" if model else owner.model_error
+        if model and model.is_general:
+            about = f"Poses any object. Reconstructs: {', '.join(k.name for k in model.kinds)}"
         self._model.setToolTip(plain_tip(about or "Opening…"))
 
     def _show(self, text: str, level: str) -> None:

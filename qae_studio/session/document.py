@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from qae_studio.files.landmarks_project import Landmarks
 from qae_studio.files.project import ExportChoices, SavedImage, SavedRow
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame
-from qae_studio.geometry.pose import Candidate, Pose, Rule
+from qae_studio.geometry.pose import SURE, Candidate, Pose, Rule
 
 if TYPE_CHECKING:
     from qae_studio.tasks.orient.conventions import Convention
@@ -52,6 +52,19 @@ class Row(SavedRow):
     @property
     def doubtful(self) -> bool:
         return not (self.pending or self.sure or self.checked)
+
+    @property
+    def is_frontless(self) -> bool:
+        return self.up_confidence is not None and self.front_confidence is None
+
+    @property
+    def doubt(self) -> Literal["up", "front", "pose"]:
+        """What to check in a doubtful row. An outdated or typed-in one does not say."""
+        if self.up_confidence is None or self.review == "outdated":
+            return "pose"
+        if self.up_confidence < SURE:
+            return "up"
+        return "pose" if self.front_confidence is None or self.front_confidence >= SURE else "front"
 
     @property
     def follows(self) -> bool:

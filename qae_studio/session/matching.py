@@ -157,7 +157,10 @@ class Matching:
         known = set(session.model.categories) if session.model else set()
         kinds = known & set(self.model.categories if self.model else ())
         needed = {landmarks.source, *(point.anchor for point in landmarks.points)}
-        others = {r.path for r in posed if kinds and r.category not in (None, *kinds)} - needed
+        # A shape with no category is tried only if none turns out to be of the model's kind.
+        is_choosy = not session.posing.is_final or any(r.category in kinds for r in posed)
+        tried = kinds if is_choosy else {None, *kinds}
+        others = {r.path for r in posed if kinds and r.category not in tried} - needed
         self.left_out = len(others)
         wishes = {
             row.path: _Wish(session.rotation(row.path), session.shapes[row.path].stamp)

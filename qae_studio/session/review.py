@@ -55,8 +55,21 @@ def stands_in(session: Session, path: Path, candidate: Candidate) -> bool:
     return bool(np.abs(candidate.rotation - session.rotation(path)).max() < 0.01)
 
 
+def choices(session: Session, path: Path) -> list[Candidate]:
+    """The candidates that are worth telling apart: with no front, one for each way up."""
+    row = session.document.rows[path]
+    if not row.is_frontless:
+        return list(row.candidates or ())
+    by_up: dict[tuple[float, ...], Candidate] = {}
+    for each in row.candidates or ():
+        up = tuple(each.rotation[1].round(3))
+        if up not in by_up or stands_in(session, path, each):
+            by_up[up] = each
+    return list(by_up.values())
+
+
 def next_candidate(session: Session, path: Path, step: int = 1) -> None:
-    if path in session.shapes and (candidates := session.document.rows[path].candidates):
+    if path in session.shapes and (candidates := choices(session, path)):
         ranks = [rank for rank, each in enumerate(candidates) if stands_in(session, path, each)]
         chosen = candidates[(ranks[0] + step) % len(candidates) if ranks else 0]
         take_pose(session, path, chosen.rotation)

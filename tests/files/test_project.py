@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import FileError
 from qae_studio.files.project import ExportChoices, Project, SavedRow, read_project, write_project
-from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.frames import Frame, Stated
 
 with_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 text = st.text(st.characters(exclude_characters="\0"), min_size=1)
@@ -19,6 +19,10 @@ rows = st.builds(
     rotation=st.none() | st.integers(0, 99).map(lambda n: Rotation.random(None, n).as_matrix()),
     category=st.none() | text,
     confidence=st.floats(0, 1),
+    up_confidence=st.none() | st.floats(0, 1),
+    front_confidence=st.none() | st.floats(0, 1),
+    stated=st.sampled_from([Stated(), Stated("-X"), Stated(None, "+Y"), Stated("+Z", "+X")]),
+    alone=st.booleans(),
     message=text,
     review=st.sampled_from(["open", "grouped", "turned", "accepted"]),
     frame=st.just(Frame("+Z", "+X")),
@@ -60,6 +64,7 @@ def test_a_project_saved_again_by_an_editor_still_opens(tmp_path, encoding):
         (lambda stored: stored["shapes"][0].pop("source"), 'shape 1, "source"'),
         (lambda stored: stored["shapes"][0].update(rotation=(-np.eye(3)).tolist()), "mirror"),
         (lambda stored: stored["shapes"][0].update(rotation=[1, 2]), "3 rows of 3"),
+        (lambda stored: stored["shapes"][0].update(stands={"up": "w"}), "not an axis"),
         (lambda stored: stored["export"].update(origin="roof"), "keep, centre, floor"),
     ],
 )
@@ -75,7 +80,7 @@ def test_a_fault_is_named(tmp_path, change, cause):
 @settings(with_folder, max_examples=200)
 @given(st.data(), st.recursive(st.none() | st.booleans() | st.floats() | st.text(), st.lists))
 def test_any_value_anywhere_is_read_or_refused_with_a_message(tmp_path, data, value):
-    path, _ = saved(tmp_path, rotation=np.eye(3), frame=Frame())
+    path, _ = saved(tmp_path, rotation=np.eye(3), frame=Frame(), stated=Stated("+Z"))
     stored = json.loads(path.read_text())
     place = data.draw(st.sampled_from([stored, stored["export"], stored["shapes"][0]]))
     place[data.draw(st.sampled_from(sorted(place)))] = value

@@ -66,6 +66,12 @@ class Commands(QObject):
         }
         self.reset = make("&Reset to the Model's Pose", self._editing(review.reset), "R")
         self.leave = make("Leave as It &Was", self._editing(review.leave_as_it_was), "W")
+        self.source_stands = make(
+            "&Source Stands…",
+            lambda: stage.folders.ask_for(gallery.shapes.chosen()),
+            "S",
+            tip="Say which way is up and front in these files",
+        )
         self.remove = make("Remo&ve from the Project", self._remove, _Key.Delete, "Backspace")
         self.select_all = make("Select &All", gallery.shapes.selectAll, _Key.SelectAll)
         self.teach = make(
@@ -91,7 +97,8 @@ class Commands(QObject):
             make("Reset the &Camera", self._reset_cameras, "C"),
         ]
         candidates = [self.next_candidate, self.previous_candidate]
-        self.shape_menu = [self.accept, self.lock, None, *candidates, self.reset, self.leave]
+        poses = [*candidates, self.reset, self.leave, self.source_stands]
+        self.shape_menu = [self.accept, self.lock, None, *poses]
         turns = list(self.turns.values())
         self.review_menu = [self.next_doubtful, *steps, None, *self.shape_menu, None, *turns]
         self._for_any_shapes = [*steps, *self.view_menu, self.select_all]
@@ -110,6 +117,7 @@ class Commands(QObject):
             each.setEnabled(any(not row.locked for row in rows))
         self.accept.setEnabled(bool(rows))
         self.lock.setEnabled(bool(rows))
+        self.source_stands.setEnabled(bool(rows))
         self.lock.setText("Un&lock" if rows and all(row.locked for row in rows) else "&Lock")
         self.remove.setEnabled(bool(chosen))
         self.next_doubtful.setEnabled(active and bool(review.doubtful_rows(session)))

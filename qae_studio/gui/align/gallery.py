@@ -6,12 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QListView
 
-from qae_studio.gui.align.verdict import percent, verdict
+from qae_studio.gui.align.verdict import verdict
 from qae_studio.gui.tiles import Tile, TileView
 from qae_studio.gui.widgets import column, plain_tip, row
 from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.session import review
-from qae_studio.session.document import Row
+from qae_studio.session.document import Row, same_rotation
 
 _Select = QItemSelectionModel.SelectionFlag
 
@@ -40,9 +40,13 @@ class ShapeTiles(TileView):
         if path not in session.shapes:
             return Tile(None, path.name, state.word, state.tone, state.glyph, excuse=state.detail)
         picture = self._thumbnails.get(path, session.as_it_was(path) if self.before else None)
-        subtitle = state.word if shape.pending else shape.category or "unknown"
-        if shape.doubtful and shape.rotation is not None:
-            subtitle += f" · {percent(shape.confidence)}"
+        if shape.pending:
+            subtitle = state.word
+        elif shape.doubtful:
+            subtitle = "unsure" if shape.doubt == "pose" else f"{shape.doubt} in doubt"
+        else:
+            stays = same_rotation(session.rotation(path), session.as_it_was(path))
+            subtitle = " · ".join(filter(None, [shape.category, "kept" if stays else "turned"]))
         tone = state.tone if state.glyph else "muted"
         return Tile(picture, path.stem, subtitle, tone, state.glyph)
 
@@ -50,7 +54,8 @@ class ShapeTiles(TileView):
         if (shape := self._session.document.rows.get(path)) is None:
             return ""
         state = verdict(self._session, shape)
-        return f"{path}\n{state.word}\n{state.detail}".strip()
+        problem = state.detail if state.glyph in ("x-bold", "export-bold") else ""
+        return f"{path}\n{state.word}\n{problem}".strip()
 
     def chosen(self) -> list[Path]:
         """What an action applies to: the selected tiles, or else the shape on the stage."""
@@ -110,6 +115,7 @@ class Gallery(QFrame):
         self._filters: dict[str, Callable[[Row], bool]] = {
             "All": lambda row: True,
             "To review": lambda row: row.doubtful and row.path in session.shapes,
+            "Turned": lambda row: row.moved or row.review in ("turned", "grouped"),
             "Locked": lambda row: row.locked,
             "Problems": lambda row: row.path in session.errors or row.path in session.export_notes,
         }
@@ -133,8 +139,7 @@ class Gallery(QFrame):
         session = self._session
         rows = session.document.rows
         # Tiles that moved with each new pose could not be clicked, so sorting waits for the last.
-        waiting = any(row.pending and path not in session.errors for path, row in rows.items())
-        if waiting and not session.model_error:
+        if not (session.posing.is_final or session.model_error):
             self._order = list(dict.fromkeys([*(p for p in self._order if p in rows), *rows]))
         else:
             self._order = review.doubt_order(session)
@@ -146,7 +151,7 @@ class Gallery(QFrame):
             shape.path
             for shape in map(rows.__getitem__, self._order)
             if passes(shape)
-            and (not text or text in f"{shape.relative} {shape.category}".casefold())
+            and (not text or text in f"{shape.relative} {shape.category or ''}".casefold())
         ]
         changed = listed != self.listed
         self.shapes.show_paths(listed)

@@ -1,5 +1,6 @@
 """The co-alignment view: shapes grouped by the frame that they landed in."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -162,6 +163,8 @@ class Groups(QWidget):
         for card in self.cards:
             card.hide()
             card.deleteLater()
+        sizes = Counter(category for _, _, category in basis)
+        groups = [group for group in groups if sizes[group.category] > 1]
         kin: dict[str, list[FrameGroup]] = {}
         for group in groups:
             kin.setdefault(group.category, []).append(group)
@@ -181,7 +184,9 @@ class Groups(QWidget):
         elif groups:
             summary = "The shapes of each category agree on one frame. Each card shows their mean."
         else:
-            summary = "No shape has a category, so there is nothing to group."
+            summary = "No two shapes share a category. Give like shapes one, to compare them here."
+        if groups and (rest := len(basis) - sum(len(group.members) for group in groups)):
+            summary += f" Not compared: {counted(rest, 'shape')} with no other of a category."
         self.summary.setText(summary)
 
     def _set_mean(self, card: GroupCard, image: QImage) -> None:

@@ -1,12 +1,14 @@
 """What the model makes of the selected shape: its voxels, its reconstruction and its 24 poses."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
+from qae_studio.geometry.pose import Candidate
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.theme import theme
@@ -14,6 +16,7 @@ from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D, link_cameras
 from qae_studio.gui.widgets import column, label, panel, row
 from qae_studio.gui.workspace import Studio, refresher
+from qae_studio.session.document import same_rotation
 from qae_studio.session.encoding import Encoding
 from qae_studio.session.preview import voxel_cubes
 
@@ -21,18 +24,30 @@ if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
 
+_HEADING = "The 24 poses, best first{}. Click one to take it."
+
+
+class _Findings(NamedTuple):
+    cubes: Shape
+    surface: Shape | None = None  # None if the autoencoder cannot reconstruct it
+    errors: np.ndarray | None = None  # of the grid's 24 rotations
+
+
 class Inspection(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session = session = studio.session
         self._encoding: Encoding | None = None
-        self._surfaces: tuple[Shape, Shape] | None = None
+        self._category: str | None = None
+        self._findings: _Findings | None = None
         self.input = View3D(studio.renderer, "Input")
         self.voxels = View3D(studio.renderer, "Voxels")
         self.reconstruction = View3D(studio.renderer, "Reconstruction")
         link_cameras(self.input, self.voxels, self.reconstruction)
         self.candidates = Candidates(studio, columns=8, rows=3)
-        heading = row(4, label("The 24 poses, best first. Click one to take it.", "section"))
+        self.candidates.error_of = self._error_of
+        self.heading = label(role="section")
+        heading = row(4, self.heading)
         layout = column(row(self.input, self.voxels, self.reconstruction))
         poses = column(heading, self.candidates, margin=8, spacing=6)
         poses.setStretch(1, 1)
@@ -59,31 +74,62 @@ class Inspection(QWidget):
         else:
             self.input.show_item(None)
         encoding = session.encodings.get(path) if path else None
-        if encoding is self._encoding:
+        category = session.document.rows[path].category if path else None
+        if encoding is self._encoding and category == self._category:
             return
-        self._encoding, self._surfaces = encoding, None
+        self._encoding, self._category, self._findings = encoding, category, None
         self._show_surfaces()
         if encoding and session.model:
             self.voxels.set_caption(f"Voxels, {len(encoding.grid)}³")
-            work = partial(_surfaces, session.model, encoding.grid)
-            session.jobs.submit(
-                "infer", work, key="inspect", on_done=partial(self._store, encoding)
-            )
+            work = partial(_examine, session.model, encoding.grid, category)
+            done = partial(self._store, encoding, category)
+            session.jobs.submit("infer", work, key="inspect", on_done=done)
 
-    def _store(self, encoding: Encoding, surfaces: tuple[Shape, Shape]) -> None:
-        if encoding is self._encoding:
-            self._surfaces = surfaces
+    def _store(self, encoding: Encoding, category: str | None, findings: _Findings) -> None:
+        if encoding is self._encoding and category == self._category:
+            self._findings = findings
             self._show_surfaces()
 
+    def _error_of(self, candidate: Candidate) -> float | None:
+        if self._encoding is None or self._findings is None or self._findings.errors is None:
+            return None
+        turn = candidate.rotation @ self._encoding.rotation.T
+        step = nearest_rotation(turn)
+        return float(self._findings.errors[step]) if same_rotation(turn, ROTATIONS[step]) else None
+
     def _show_surfaces(self) -> None:
-        cubes, surface = self._surfaces or (None, None)
+        cubes, surface, _ = self._findings or (None, None, None)
         self.voxels.show_item(Item(cubes) if cubes else None)
         self.reconstruction.show_item(
             Item(surface, colour=theme.colours.series[0], smooth=True) if surface else None
         )
+        model, is_lacking = self._session.model, cubes and not surface
+        self.reconstruction.set_message(
+            _excuse(model, self._category) if model and is_lacking else ""
+        )
+        self.heading.setText(_HEADING.format(", with their reconstruction errors" * bool(surface)))
+        self.candidates.repaint_tiles()
 
 
-def _surfaces(model: "Model", grid: np.ndarray) -> tuple[Shape, Shape]:
+def _excuse(model: "Model", category: str | None) -> str:
+    kinds = [kind.name for kind in model.kinds]
+    if category in kinds or not model.is_general:
+        return "The autoencoder cannot reconstruct this shape: it is unlike those it learnt from."
+    return f"The autoencoder reconstructs only these categories: {', '.join(kinds)}."
+
+
+def _examine(model: "Model", grid: np.ndarray, category: str | None) -> _Findings:
+    """It decodes any grid to one of its own kinds, which would pass for this shape's."""
     from qae_studio.geometry.smoothing import smooth_surface
+    from qae_studio.learning.model import overlap
 
-    return voxel_cubes(grid), smooth_surface(model.reconstruct(grid[None])[0], model.surface_level)
+    cubes, grids = voxel_cubes(grid), grid[None]
+    if model.is_general and all(kind.name != category for kind in model.kinds):
+        return _Findings(cubes)
+    decoded = model.decode(model.encode(grids))
+    errors = model.errors(grids, decoded)
+    if overlap(grids, decoded, errors)[0] < model.least_overlap:
+        return _Findings(cubes)
+    return _Findings(
+        cubes, smooth_surface(model.reconstruct(grids)[0], model.surface_level), errors[0]
+    )

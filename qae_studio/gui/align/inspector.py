@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QInputDialog, QLayout, QSizePol
 
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.align.commands import Commands
-from qae_studio.gui.align.verdict import percent, verdict
+from qae_studio.gui.align.verdict import confidences, verdict
 from qae_studio.gui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -34,8 +34,16 @@ _KEYS = (
     ("N", "Next candidate"),
     ("X Y Z", "Quarter turns"),
     ("L", "Lock"),
+    ("S", "Say how a source stands"),
     ("B", "Before or after"),
 )
+_COUNTS = {
+    "aligned": ("good", "aligned"),
+    "up": ("warning", "with the up in doubt"),
+    "front": ("warning", "upright, with the front in doubt"),
+    "pose": ("warning", "to review"),
+    "error": ("danger", "not read"),
+}
 _LONGEST_DETAIL = 230
 
 
@@ -49,11 +57,11 @@ class ShapePanel(QFrame):
         self.name = ElidedLabel(role="heading")
         self._size = ElidedLabel(role="muted")
         self.state = label()
-        self._confidence = label(role="muted")
+        self.confidences = [(label(role="muted"), label()) for _ in range(2)]
         self.detail = label(role="muted", wrap=True)
         self.detail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.category = QComboBox()
-        self.category.setToolTip(plain_tip("Choose a category to pose the shape as one"))
+        self.category.setToolTip(plain_tip("A shape needs none. Choose one to pose it as such"))
         self.category.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.category.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.category.setMaxVisibleItems(16)
@@ -76,11 +84,10 @@ class ShapePanel(QFrame):
         poses = column(label("Best poses", "section"), self.candidates, spacing=4)
         poses.setStretch(1, 1)
         self._poses = holder(poses)
-        facts = row(self._size, self._confidence)
-        facts.setStretch(0, 1)
-        shape = column(
-            self.name, facts, 6, self._controls, 6, self.state, self.detail, 8, spacing=2
-        )
+        up, front = self.confidences
+        self._figures = holder(row(*up, STRETCH, *front, spacing=6))
+        verdicts = self.state, self._figures, self.detail
+        shape = column(self.name, self._size, 6, self._controls, 6, *verdicts, 8, spacing=2)
         shape.addWidget(self._poses, 1000)
         shape.addStretch(1)
         self._pages = QStackedWidget()
@@ -106,8 +113,15 @@ class ShapePanel(QFrame):
             self._size.setText(str(path.parent))
         self.state.setText(state.word)
         set_role(self.state, state.tone)
-        has_confidence = loaded and shape.confidence and not (shape.pending or shape.checked)
-        self._confidence.setText(f"{percent(shape.confidence)} sure" if has_confidence else "")
+        parts = confidences(shape) if loaded else []
+        self._figures.setVisible(bool(parts))
+        blanks = [("", "", "muted")] * 2
+        for (title, figure), (name, text, tone) in zip(
+            self.confidences, parts + blanks, strict=False
+        ):
+            title.setText(name)
+            figure.setText(text)
+            set_role(figure, tone)
         cut = len(state.detail) > _LONGEST_DETAIL
         self.detail.setText(state.detail[:_LONGEST_DETAIL] + "…" * cut)
         self.detail.setToolTip(plain_tip(state.detail))
@@ -126,7 +140,7 @@ class ShapePanel(QFrame):
             self._categories = categories
             self.category.clear()
             self.category.addItems(["", *categories, "Another…"])
-        found = f"{shape.category or 'unknown'} (automatic)"
+        found = f"{shape.category or 'none'} (automatic)"
         self.category.setItemText(
             0, "Automatic" if shape.category_chosen or shape.pending else found
         )
@@ -150,7 +164,9 @@ class ShapePanel(QFrame):
 def _help() -> QLayout:
     keys = [row(label(text, "muted"), STRETCH, label(key, "key")) for key, text in _KEYS]
     intro = label(
-        "Select a shape to check its pose. Doubtful shapes come first.", "muted", wrap=True
+        "Select a shape to check its pose. Those that were turned in doubt come first.",
+        "muted",
+        wrap=True,
     )
     return column(label("Review", "heading"), intro, 6, *keys, STRETCH)
 
@@ -160,7 +176,7 @@ class LibraryPanel(QFrame):
         super().__init__()
         self._session = session
         self.setProperty("role", "panel")
-        self.counts = {tone: label(role=tone) for tone in ("good", "warning", "danger")}
+        self.counts = {key: label(role=tone) for key, (tone, _) in _COUNTS.items()}
         self.export = action_button(commands.export, "Export…", role="primary")
         tools = row(
             action_button(commands.next_doubtful, "Review"),
@@ -173,11 +189,10 @@ class LibraryPanel(QFrame):
     def refresh(self) -> None:
         session = self._session
         counts = Counter(
-            "danger" if path in session.errors else "warning" if shape.doubtful else "good"
+            "error" if path in session.errors else shape.doubt if shape.doubtful else "aligned"
             for path, shape in session.document.rows.items()
             if path in session.errors or not shape.pending
         )
-        words = {"good": "aligned", "warning": "to review", "danger": "not read"}
-        for tone, line in self.counts.items():
-            line.setText(f"●  {counts[tone]:,} {words[tone]}")
-            line.setVisible(tone == "good" or counts[tone] > 0)
+        for key, line in self.counts.items():
+            line.setText(f"●  {counts[key]:,} {_COUNTS[key][1]}")
+            line.setVisible(key == "aligned" or counts[key] > 0)

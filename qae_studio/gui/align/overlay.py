@@ -12,15 +12,16 @@ from qae_studio.session.session import Session
 _MOST_GHOSTS, _MOST_GHOST_FACES = 20, 80_000  # in one stack
 _HAZE_POINTS = 40_000
 _SIZE = 0.95
+_OTHERS = "no category"
 
 
 def stacks(session: Session, listed: list[Path]) -> dict[str, list[Path]]:
-    """The posed shapes, by category."""
+    """The posed shapes, by category. Those with none come last."""
     wanted, found = set(listed), dict[str, list[Path]]()
     for row in session.ready_rows():
         if row.path in wanted and not (row.pending and row.rotation is None):
-            found.setdefault(row.category or "unknown", []).append(row.path)
-    return found
+            found.setdefault(row.category or _OTHERS, []).append(row.path)
+    return dict(sorted(found.items(), key=lambda stack: stack[0] == _OTHERS))
 
 
 def is_few(session: Session, stack: list[Path]) -> bool:

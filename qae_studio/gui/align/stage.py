@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from qae_studio.gui.actions import action
+from qae_studio.gui.align.folder_bar import FolderBar
 from qae_studio.gui.align.groups import Groups
 from qae_studio.gui.align.inspection import Inspection
 from qae_studio.gui.align.showroom import Showroom
@@ -43,6 +44,7 @@ class Stage(QWidget):
         self.showroom = Showroom(studio, listed)
         self.inspection = Inspection(studio)
         self.groups = Groups(studio, save_corrections)
+        self.folders = FolderBar(studio)
         self._pages = QStackedWidget()
         for page in (self.showroom, self.inspection, self.groups):
             self._pages.addWidget(page)
@@ -55,7 +57,8 @@ class Stage(QWidget):
         )
         self._pager = holder(row(previous_page, self.next_page, spacing=0))
         self.showroom.paged.connect(self._pager.setVisible)
-        self.setLayout(column(row(self.views, STRETCH, self._pager, self.moment), self._pages))
+        switches = row(self.views, STRETCH, self._pager, self.moment)
+        self.setLayout(column(switches, self._pages, self.folders))
         self.views.chosen.connect(self._show_view)
         self.moment.chosen.connect(lambda key: self.showroom.set_before(key == "before"))
         self.showroom.opened.connect(lambda: self.views.choose("shape"))

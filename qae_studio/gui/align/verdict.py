@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from qae_studio.geometry.pose import SURE
 from qae_studio.session.document import Row
 from qae_studio.session.exporting import NOT_EXPORTED
 from qae_studio.session.session import MISSING, Session
+
+_UNPOSED = "It was saved as it stands in its file. Press R to have the model pose it."
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,32 @@ def verdict(session: Session, row: Row) -> Verdict:
         return Verdict("Aligning…", "muted")
     if row.sure:
         return Verdict("Aligned", "good")
-    word = "Left as it was" if row.rotation is None else "Unsure"
+    if row.rotation is None:
+        return Verdict("Unsure", "warning", "eye-fill", _UNPOSED)
+    word = "Unsure" if row.doubt == "pose" else f"{row.doubt.capitalize()} in doubt"
     return Verdict(word, "warning", "eye-fill", row.message)
 
 
+def confidences(row: Row) -> list[tuple[str, str, str]]:
+    """The model's faith in its own pose: each part's name, figure and tone."""
+
+    def part(name: str, share: float | None, is_stated: bool = False) -> tuple[str, str, str]:
+        if is_stated:
+            return name, "given", "accent"
+        if share is None:
+            return f"No {name.lower()}", "", "muted"
+        return name, percent(share) or "unlikely", "good" if share >= SURE else "warning"
+
+    if row.pending or row.review not in ("open", "accepted"):
+        return []
+    if row.up_confidence is None:
+        return [part("Pose", row.confidence)] if row.confidence else []
+    return [
+        part("Up", row.up_confidence, bool(row.stated.up)),
+        part("Front", row.front_confidence, bool(row.stated.front)),
+    ]
+
+
 def percent(share: float) -> str:
-    """Never rounded to a certainty that the model does not have."""
-    return "<1%" if share < 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
+    """Never rounded up to a certainty, and nothing for a chance that is not worth a figure."""
+    return "" if share < 0.025 else ">99%" if share >= 0.995 else f"{min(share, 0.99):.0%}"

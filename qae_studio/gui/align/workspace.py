@@ -63,6 +63,7 @@ class AlignWorkspace(Workspace):
         gallery.shapes.customContextMenuRequested.connect(self._show_menu)
         stage.moment.chosen.connect(self._show_moment)
         stage.groups.members_chosen.connect(self._choose)
+        stage.folders.members_chosen.connect(self._choose)
 
     @cached_property
     def depth_page(self) -> DepthAlignPage:
@@ -78,6 +79,7 @@ class AlignWorkspace(Workspace):
     def set_presenting(self, presenting: bool) -> None:
         self.gallery.setVisible(not presenting)
         self._panels.setVisible(not presenting)
+        self.stage.folders.setVisible(not presenting)
         self.depth_page.set_presenting(presenting)
 
     def quit_warning(self) -> str | None:

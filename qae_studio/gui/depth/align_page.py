@@ -178,7 +178,8 @@ class DepthAlignPage(QWidget):
         set_role(self.state, state.tone)
         self.detail.setText(state.detail)
         confidence = study and depth.chosen_turn(path) is None and study.pose.confidence
-        self._confidence.setText(f"{percent(confidence)} sure" if confidence else "")
+        figure = percent(confidence or 0)
+        self._confidence.setText(figure and f"{figure} sure")
         editable = depth.are_images and study is not None
         for each in self._edits:
             each.setEnabled(editable)

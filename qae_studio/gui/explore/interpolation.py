@@ -208,7 +208,7 @@ class InterpolationPage(Page):
             tile.show_shape(entry.path, name)
             tile.setToolTip(plain_tip(f"{entry.path}\nAs it lies in its file. Click to change."))
         self.compare.setVisible(not pair.why_not_plain)
-        self.note.setText(_remark(pair))
+        self.note.setText(_remark(pair, self._library))
         self.note.setToolTip(plain_tip(self.note.text()))
         quotient = pair.lines[0].decoder.model.settings.loss == "quotient"
         self.view.set_caption("Quotient autoencoder" if quotient else "Your plain autoencoder")
@@ -268,7 +268,11 @@ class InterpolationPage(Page):
         if not (library := self._library) or len(library.entries) < 2:
             return
         entries = list(library.entries.values())
-        with_kin = [entry for entry in entries if library.counts[entry.category] > 1]
+        with_kin = [
+            entry
+            for entry in entries
+            if library.knows(entry.category) and library.counts[entry.category] > 1
+        ]
         pool = with_kin or entries
         first = random.choice(
             [entry for entry in pool if entry.path != self.ends[0]] if self.ends else pool
@@ -286,10 +290,10 @@ class InterpolationPage(Page):
         self.play.setChecked(False)
 
 
-def _remark(pair: _Pair) -> str:
+def _remark(pair: _Pair, library: Library | None) -> str:
     if pair.ends[0].path == pair.ends[1].path:
         return "Both ends are the same shape. Add or choose another."
     for entry in pair.ends:
-        if entry.category is None:
-            return f"The model does not know shapes like {entry.path.name}, and decodes them badly."
+        if library and not library.knows(entry.category):
+            return f"The autoencoder does not know shapes like {entry.path.name}, and blurs them."
     return pair.why_not_plain

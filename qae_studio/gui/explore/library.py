@@ -69,14 +69,19 @@ class Library:
     def counts(self) -> Counter[str | None]:
         return Counter(entry.category for entry in self.entries.values())
 
+    def knows(self, category: str | None) -> bool:
+        """Whether the autoencoder was trained on this kind. Any shape may have a pose."""
+        return any(kind.name == category for kind in self.model.kinds)
+
     def of_category(self, category: str | None) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.category == category]
 
     def showcase(self) -> list[Entry]:
         """The shapes to open on: chairs, or else the commonest kind that the model knows."""
-        known = [name for name, count in self.counts.most_common() if name and count > 1]
+        known = [name for name, n in self.counts.most_common() if self.knows(name) and n > 1]
         if not known:
-            return list(self.entries.values())
+            familiar = [entry for entry in self.entries.values() if self.knows(entry.category)]
+            return familiar if len(familiar) > 1 else list(self.entries.values())
         kin = self.of_category(SHOWCASE if SHOWCASE in known else known[0])
         sure = [entry for entry in kin if not entry.doubtful]
         return sure if len(sure) > 1 else kin

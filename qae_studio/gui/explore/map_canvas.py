@@ -166,7 +166,7 @@ class MapCanvas(QWidget):
         painter.setFont(self.font())
         x, y = 18.0, self.height() - _LEGEND / 2 - 3
         for category in (name for name in (*self._categories, None) if name in present):
-            name = category or "unknown"
+            name = category or "no category"
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(self._colour(category))
             painter.drawEllipse(QPointF(x, y), 4, 4)

@@ -90,10 +90,16 @@ def test_a_shape_is_picked_on_the_stage_and_in_the_gallery(window, chairs):
 
 def test_inspect_shows_three_linked_views_and_a_click_takes_a_candidate(window, chairs):
     session, page = window.session, window.align.stage.inspection
+    review.set_category(session, chairs, "chair")
+    settle(window)
     press(window, "3")
     settle(window)
     for view in (page.input, page.voxels, page.reconstruction):
         assert (pixels(view)[40:].max(axis=2) > 130).mean() > 0.01
+    errors = [
+        page.candidates.error_of(c) for c in session.document.rows[session.selected].candidates
+    ]
+    assert np.argmin(errors) == 0 and f"{errors[5]:.3f}" in page.candidates.tile(5).title
     page.voxels.set_camera(page.voxels.camera.orbited(40, 10))
     assert page.input.camera == page.reconstruction.camera == page.voxels.camera
 
