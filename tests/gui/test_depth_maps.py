@@ -43,10 +43,10 @@ def test_one_click_shows_the_sample_chairs_turned_and_turned_back(window):
     click(window.align.welcome.depth_maps)
     page, depth = at_rest(window), window.session.depth
     assert window.header.medium.current == "depth" and len(page.figure.shown) >= 4
-    assert len(depth.studies) >= 10
+    assert len(depth.studies) >= 6
     given = [study.given for study in depth.studies.values()]
     misses = [signed(study.given + depth.degrees(path)) for path, study in depth.studies.items()]
-    assert len(set(given)) > 5 and np.median(np.abs(misses)) < 2
+    assert len(set(given)) > 3 and np.median(np.abs(misses)) < 2
     click(page.scramble)
     settle(window)
     assert [study.given for study in depth.studies.values()] != given

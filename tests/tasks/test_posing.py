@@ -53,7 +53,7 @@ def test_every_sample_comes_upright_and_then_stays_as_it_is(model, sample):
     pose = find_pose(model, shape)
     # A tilted airplane may stand on its wheels or fly level, and is rightly in doubt.
     assert pose.status == "aligned" or sample.kind == "airplane"
-    assert degrees_wrong(pose.rotation @ sample.rotation, sample.kind != "table") < 5
+    assert degrees_wrong(pose.rotation @ sample.rotation, sample.has_front) < 5
     assert np.array_equal(find_pose(model, shape.moved(pose.rotation)).rotation, np.eye(3))
 
 

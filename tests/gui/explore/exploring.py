@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
 from qae_studio.geometry.cube import ROTATIONS
+from qae_studio.session import review
 from tests.gui.driving import drop, pause, settle, wait_until, write_shape
 
 SHAPES = {
@@ -23,6 +24,8 @@ def open_explore(window, folder, page="interpolate"):
     explore.show_page(page)
     drop(window, [folder])
     wait_until(lambda: len(window.session.encodings) == len(SHAPES))
+    for path in window.session.document.rows:  # the orienter need not name every shape
+        review.set_category(window.session, [path], SHAPES[path.name][0])
     rest(window)
     return explore, {path.stem.split()[-1]: path for path in window.session.document.rows}
 

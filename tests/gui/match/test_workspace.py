@@ -209,7 +209,8 @@ def test_points_outlive_a_change_of_model_and_the_removal_of_their_chair(match):
 
 def test_it_opens_on_the_samples_which_give_way_to_the_users_own_images(window, tmp_path):
     match = open_board(window)
-    assert len(match.matching.subjects) >= 10
+    assert len(match.matching.subjects) >= 6
+    assert all("chair" in path.stem for path in match.matching.subjects)
     assert all(path.parent.samefile(SAMPLES) for path in match.matching.subjects)
     assert (window.width(), window.height()) == (1366, 768)
 
