@@ -1,6 +1,7 @@
 """Which device to compute on."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
@@ -80,3 +81,13 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def keep_to_one_thread() -> None:
+    """As `one_thread`, for the calling thread alone and for good."""
+    if (threads := torch.get_num_threads()) > 1:
+        torch.set_num_threads(1)
+        # That also set the number that new threads start with, such as one that trains.
+        restoring = threading.Thread(target=torch.set_num_threads, args=(threads,))
+        restoring.start()
+        restoring.join()

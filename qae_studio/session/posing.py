@@ -6,6 +6,7 @@ last has been weighed, all are settled together with their folders' priors.
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable
 from contextlib import closing
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 LANE = "pose"
 _AT_ONCE = 8  # shapes in a job: the selected one waits for no more than these
+_SHOW_SECONDS = 0.15  # between deliveries, each of which has every view look at every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class Posing:
             session.jobs.submit(
                 LANE,
                 partial(_study_all, model, document.rule, session.samples, studies),
-                on_done=partial(self._store_studies, model),
+                on_item=partial(self._store_studies, model),
                 on_finished=session.resume_posing,
             )
         elif document.unsettled and not session.is_reading:
@@ -207,7 +209,11 @@ def _category(model: Model, row: Row) -> str | None:
     return row.category if row.category_chosen and row.category in model.categories else None
 
 
-def _study_all(model: Model, rule: Rule, samples: Samples, studies: list[_Study]) -> list[_Study]:
+def _study_all(
+    model: Model, rule: Rule, samples: Samples, studies: list[_Study]
+) -> Generator[list[_Study], None, None]:
+    from qae_studio.learning.device import keep_to_one_thread
+
     def attempt(study: _Study, survey: Survey | FileError | None) -> _Study:
         if isinstance(survey, FileError):
             return replace(study, error=survey)
@@ -217,9 +223,17 @@ def _study_all(model: Model, rule: Rule, samples: Samples, studies: list[_Study]
             return replace(study, error=describe(error))
 
     unseen = {each.row.path: each for each in studies if each.weighs or not each.encoding}
+    keep_to_one_thread()
     done = [attempt(study, None) for study in studies if study.row.path not in unseen]
+    shown_at = time.monotonic()
     with closing(samples.each(list(unseen), model.resolution)) as surveys:
-        return done + [attempt(unseen[path], survey) for path, survey in surveys]
+        for path, survey in surveys:
+            done.append(attempt(unseen[path], survey))
+            if time.monotonic() - shown_at > _SHOW_SECONDS:
+                yield done
+                done, shown_at = [], time.monotonic()
+    if done:
+        yield done
 
 
 def _studied(model: Model, rule: Rule, study: _Study, survey: Survey | None) -> _Study:

@@ -1,12 +1,14 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import torch
 
 from qae_studio.bundled import SAMPLES
 from qae_studio.errors import UsageError
-from qae_studio.learning.device import choose_device, usable_devices
+from qae_studio.learning.device import choose_device, keep_to_one_thread, usable_devices
 from tests.machines import NO_KERNELS, machine_with
 
 
@@ -45,3 +47,16 @@ def test_a_command_falls_back_to_the_cpu_with_one_line(tmp_path):
     (line,) = (line for line in result.stderr.splitlines() if "CUDA" in line)
     assert line.startswith("Using the CPU") and line.endswith(NO_KERNELS)
     assert (tmp_path / "001.ply").exists()
+
+
+def test_a_thread_that_keeps_to_one_core_leaves_later_threads_theirs():
+    def threads_after(call):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(lambda: call() or torch.get_num_threads()).result()
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        assert (threads_after(keep_to_one_thread), threads_after(lambda: None)) == (1, 3)
+    finally:
+        torch.set_num_threads(before)

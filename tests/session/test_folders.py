@@ -115,6 +115,7 @@ def test_a_pose_accepted_while_the_folder_is_being_settled_stays(session, folder
     session.add_paths(folder)
     while len(session.encodings) < len(folder):
         session.posted.get(timeout=60)()
+    session.posted.get(timeout=60)()  # the last weighing ends, and the settling starts
     assert session.document.unsettled and session.jobs.busy("pose")
     review.accept(session, [vague])
     assert stands(session, vague, AS_IT_CAME)
