@@ -71,7 +71,7 @@ SAMPLES = (
     _sample("lamp.glb", "table_lamp", 4),
     _sample("piano.glb", "grand_piano", 3),
     _sample("plant.glb", "potted_plant", 3),
-    _sample("sailing-boat.glb", "sailing_ship", 1),
+    _sample("ship.glb", "sailing_ship", 0),
 )
 
 

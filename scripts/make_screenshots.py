@@ -86,6 +86,7 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     still(window, folder / "inspect.png")
     window.switch_theme()
     stage.views.choose("all")
+    session.select(window.align.gallery.listed[0])
     still(window, folder / "align.png")
 
     match: Any = window.show_workspace("match")

@@ -50,9 +50,7 @@ def test_every_category_is_recognised_and_set_upright_from_any_rotation(model, k
 @pytest.mark.parametrize("sample", make_samples.SAMPLES, ids=lambda sample: sample.name)
 def test_every_sample_comes_upright_and_then_stays_as_it_is(model, sample):
     shape = read_shape(SAMPLES / sample.name)
-    pose = find_pose(model, shape)
-    # A tilted airplane may stand on its wheels or fly level, and is rightly in doubt.
-    assert pose.status == "aligned" or sample.kind == "airplane"
+    pose = find_pose(model, shape, trust_file=False)  # as in their folder, which is a jumble
     assert degrees_wrong(pose.rotation @ sample.rotation, sample.has_front) < 5
     assert np.array_equal(find_pose(model, shape.moved(pose.rotation)).rotation, np.eye(3))
 

@@ -144,7 +144,9 @@ class Showroom(View3D):
         self.motion.seen([path])
         matrix = lineup.standing(session.shapes[path], self._poses([path])[path], np.zeros(3))
         item = Item(self._whole(path) or session.shapes[path].preview, matrix)
-        return {"items": {str(path): item}, "front_arrow": (0.0, 0.62), **_ALONE}
+        top = float(session.shapes[path].placed(matrix)[:, 1].max())
+        centre = 0.0, max(0.4, round(top / 2, 3)), 0.0  # or a bottle would lose its cap
+        return {"items": {str(path): item}, "front_arrow": (0.0, 0.62), **_ALONE, "centre": centre}
 
     def _whole(self, path: Path) -> Shape | None:
         """The mesh with all its triangles and textures, once it has been read again."""

@@ -100,6 +100,7 @@ class AlignWorkspace(Workspace):
             self._pages.setCurrentWidget(self.depth_page)
         elif page != self._pages.currentIndex():
             self.gallery.show_everything()
+            self.gallery.shapes.scrollToTop()
             self.stage.views.choose("all")
             self.stage.moment.choose("after")
             self._pages.setCurrentIndex(page)
