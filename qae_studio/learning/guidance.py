@@ -22,7 +22,7 @@ from qae_studio.learning.sketches import Sketches
 _FRAME_PRIOR = np.where(np.isin(np.arange(24), YAWS), 0.03, 0.0055)
 _FRAME_PRIOR[0] = 0.8
 _SLIP = 0.005  # the chance that what is believed of a mark means nothing
-_CONSENSUS_LOGITS = 12.0  # for a pose that the other shapes predict in full
+_CONSENSUS_LOGITS = 5.0  # for a pose that the other shapes predict in full
 _CREASE_LENGTH = 0.3  # beside a sketch's, which is one
 _GOOD_FAITH = 5  # shapes on which the orienter is taken to be right before any is seen
 _FLOOR = 1e-6

@@ -44,17 +44,25 @@ def advise(trainer: Trainer, count: int, marks: Mapping[Path, Hint]) -> Iterator
             else "From scratch their poses are guesses; start from the shipped model instead."
         )
         yield (
-            f"{boxes:.0%} of the shapes have too little shape to learn from: at "
-            f"{settings.resolution}³ they look the same another way up, as a box does. {outcome}"
+            f"There is too little shape to learn from: at {settings.resolution}³, {boxes:.0%} of "
+            f"these look the same another way up, as a box does. {outcome}"
         )
+    frames = trainer.poses.frame_odds if trainer.poses else ()
     if pairs := contradictions(marks):
-        named = "; ".join(f"{one} stands unlike {other}" for one, other in pairs[:_MOST_NAMED])
+        repeats = len({path.name for path in marks}) < len(marks)
+        names = {path: path if repeats else path.name for path in marks}
+        named = "; ".join(f"{names[a]} stands unlike {names[b]}" for a, b in pairs[:_MOST_NAMED])
         more = f"; and {len(pairs) - _MOST_NAMED} more" if len(pairs) > _MOST_NAMED else ""
         yield f"Some marked shapes seem to contradict each other: {named}{more}. Check their poses."
-    elif trainer.poses and trainer.poses.frame_odds and max(trainer.poses.frame_odds) < SURE:
+    elif frames and max(frames) < SURE:
         yield (
             "The shipped model cannot confirm how these shapes stand, so only those that closely "
             "resemble a marked one will count as aligned. Mark more of them, of each family."
+        )
+    elif frames and frames[0] < SURE:
+        yield (
+            "To the shipped model, the marked shapes do not stand upright and facing the front. "
+            "Every shape will be turned to match them, so check that they stand as you want."
         )
 
 

@@ -50,7 +50,9 @@ def test_with_no_marks_a_model_stands_its_shapes_upright_and_inherits_the_terms(
 
 @pytest.fixture(scope="module")
 def lying(tmp_path_factory):
-    return trained(tmp_path_factory.mktemp("lying"), turned("chair", 12, LYING), 1, TINY)[1]
+    notes, own = trained(tmp_path_factory.mktemp("lying"), turned("chair", 12, LYING), 1, TINY)
+    assert "do not stand upright" in notes.advice[0]
+    return own
 
 
 def test_one_mark_sets_a_frame_that_is_not_the_studios(lying):
@@ -124,7 +126,7 @@ def test_only_a_sample_of_a_large_set_is_shown_to_the_orienter(tmp_path, monkeyp
 def test_a_few_boxes_are_too_little_to_learn_from(tmp_path):
     settings = replace(TINY, steps=1, from_scratch=True)
     few, boxes = trained(tmp_path, [cabinet(seed) for seed in range(3)], 0, settings)[0].advice
-    assert few.startswith("3 shapes are too few") and boxes.startswith("100% of the shapes have")
+    assert few.startswith("3 shapes are too few") and "100% of these look the same" in boxes
 
 
 @pytest.mark.parametrize("stray", [0, LYING])

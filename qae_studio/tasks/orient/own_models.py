@@ -84,9 +84,11 @@ def _seen_on(own: Evidence, general: Evidence) -> np.ndarray:
 def _without_front(
     found: Evidence, odds: np.ndarray, support: np.ndarray, frame: int
 ) -> tuple[Evidence, np.ndarray]:
-    """Where the orienter sees no front, no yaw is wrong, so the model's needs no support."""
+    """Where the orienter sees no front, a yaw needs support only if the model insists on one."""
     ups = ROTATIONS[frame][:, 1] @ found.rotations
     same = ups @ ups.T > _SAME_COSINE
     odds = odds + _FLOOR
     has_front = frame not in YAWS or picks_a_front(found, odds)
+    if has_front and len(found.symmetries[int(odds.argmax()) // 24]) == 1:
+        return found, support
     return replace(found, has_front=has_front), _shares(same @ support * odds / (same @ odds))
