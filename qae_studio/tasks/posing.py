@@ -16,7 +16,7 @@ from qae_studio.tasks.orient.any_kind import weigh_any_kind
 from qae_studio.tasks.orient.conventions import prior_alone
 from qae_studio.tasks.orient.deciding import decide
 from qae_studio.tasks.orient.evidence import Evidence
-from qae_studio.tasks.orient.known_kinds import with_known_kind
+from qae_studio.tasks.orient.known_kinds import seconded, with_known_kind
 from qae_studio.tasks.orient.own_models import weigh_with_own
 from qae_studio.tasks.teach import follow_lessons
 
@@ -36,7 +36,7 @@ def known_category(model: Model, name: str) -> str:
 
 
 def grid_resolution(model: Model, category: str | None, rule: Rule) -> int | None:
-    """What `weigh` needs its survey made with: None if the autoencoder has no say."""
+    """What `weigh` needs its survey made with: None if the scan is enough."""
     orienter_alone = model.is_general and not (category or model.lessons) and rule == "scores"
     return None if orienter_alone else model.resolution
 
@@ -50,6 +50,8 @@ def weigh(
         found = weigh_any_kind(orienter, survey)
         if rule == "reconstruction" or any(kind.name == category for kind in model.kinds):
             found = with_known_kind(model, survey, found, category, rule) or found
+        elif found.category:
+            found = seconded(model, survey, found)
         if rule == "scores":
             found = follow_lessons(model.lessons, survey, found, model.resolution)
     else:

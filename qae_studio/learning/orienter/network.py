@@ -32,7 +32,7 @@ class Answers(NamedTuple):
     square: Tensor  # (B,) logit that the front does too
     has_front: Tensor  # (B,) logit
     categories: Tensor  # (B, categories + 1) logits; the last is for none of them
-    features: Tensor  # (B, features): alike for shapes that are alike and stand alike
+    features: Tensor  # (B, features): near for shapes that are alike, in any poses
 
 
 class Residual(nn.Module):
@@ -102,9 +102,9 @@ class OrbitNetwork(nn.Module):
             leaning = torch.stack([right, torch.ones_like(right), front], 2)
             ups = torch.einsum("bgi,gij->bgj", leaning, self.rotations)[:, self.poses_of_up]
             # What holds of the whole shape is read where it stands best, which no turn changes.
-            whole = (scores.detach().mul(0.5).softmax(1)[..., None] * answers[..., 3:]).sum(1)
+            best = scores.detach().mul(0.5).softmax(1)[..., None]
+            whole, features = ((best * each).sum(1) for each in (answers[..., 3:], poses))
         ups = nn.functional.normalize(ups.sum(2), dim=2)
-        features = poses[:, self.poses_of_up[1]].mean(1)
         return Answers(scores, ups, whole[:, 0], whole[:, 1], whole[:, 2], whole[:, 3:], features)
 
 

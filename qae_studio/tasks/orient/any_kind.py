@@ -12,13 +12,13 @@ from qae_studio.tasks.orient.evidence import Evidence
 from qae_studio.tasks.orient.levelling import Trial, likeliest_up, search, try_axes
 
 # The constants here were fitted on the validation shapes.
-_UP_TEMPERATURE, _FRONT_TEMPERATURE = 1.0, 1.0
-_SLIP = 0.01  # the chance that the scores mean nothing
+_UP_TEMPERATURE, _FRONT_TEMPERATURE = 1.1, 0.9
+_SLIP = 0.02  # the chance that the scores mean nothing
 _PLAINLY_SQUARE = 0.06  # of the surface lies along the file's axes, the most-faced one aside
 _SURELY_LEVEL, _HOPELESS = 1.0, -6.0  # logits
 _ASKEW_WEIGHTS = np.array([0.0, -1.0, -0.5, -8.0, 8.0, 0.5, -0.5])
 _LEAST_TILT = np.cos(np.radians(4))
-_SURE_CATEGORY = 0.7
+_NAMED = 0.4  # the chance of being of some category, at which the likeliest is put forward
 _TWIN_ODDS = 0.05  # of the best pose's: a symmetric twin scores about the same
 
 
@@ -76,15 +76,15 @@ def _evidence(
     has_front = bool(chief.has_front > 0)
     odds = [_odds(look, has_front) if look else np.full(24, 1 / 24) for look in looks]
     categories = softmax(chief.categories)
-    named = categories[:-1].max() > _SURE_CATEGORY
-    features = looks[0].features if looks[0] else np.zeros(0)
+    named = categories[:-1].sum() > _NAMED
+    features = chief.features
     return Evidence(
         survey.frame,
         np.concatenate([share * each for share, each in zip(shares, odds, strict=True)]),
         other_axes,
         tuple(_symmetries(look, each) for look, each in zip(looks, odds, strict=True)),
         has_front,
-        orienter.categories[categories.argmax()] if named else None,
+        orienter.categories[categories[:-1].argmax()] if named else None,
         certainty,
         (features / (np.linalg.norm(features) or 1)).round(3),
     )

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from qae_studio.geometry.cube import ROTATIONS, UP_OF, UPS
+from qae_studio.geometry.cube import POSES_OF_UP, ROTATIONS, UP_OF, UPS
 from qae_studio.geometry.frames import AXES, Frame, axis_name
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.tasks.orient.evidence import Evidence
@@ -30,7 +30,7 @@ _USUAL_FRONT = 0.55
 
 _FEWEST = 3  # shapes for a folder to stand alone; libraries often give each asset a folder
 _MOST_CLIMBED = 2
-_ALIKE = (0.8, 0.95)  # cosines at which two shapes start to count as one, and do so in full
+_ALIKE = (0.86, 0.96)  # cosines at which two shapes start to count as one, and do so in full
 _COMPARED = 400
 _LEVEL_COSINE = np.cos(np.radians(4))
 _CHUNK = 1024
@@ -48,7 +48,7 @@ class Convention:
     def words(self) -> str:
         count = len(self.members)
         if self.up is None:
-            return f"these {count} share no up axis"
+            return f"no common up was found for these {count}"
         some = "these" if self.followers == count else f"{self.followers} of these"
         return f"{some} {count} are {self.up.removeprefix('+')}-up"
 
@@ -92,7 +92,7 @@ def _weigh(shapes: Sequence[Evidence]) -> tuple[list[np.ndarray], str | None]:
     frame = shapes[0].frame
     chances, log_prior, usual_up = _hypotheses(frame.up)
     odds = np.array([shape.odds @ _kinds(shape) for shape in shapes])
-    weights = _weights([shape.features for shape in shapes])
+    weights = _weights([shape.features for shape in shapes], odds[:, POSES_OF_UP].sum(axis=2))
 
     def votes() -> Iterable[np.ndarray]:
         for rows in (slice(start, start + _CHUNK) for start in range(0, len(shapes), _CHUNK)):
@@ -136,11 +136,12 @@ def _hypotheses(declared_up: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return chances, np.log(priors), ups
 
 
-def _weights(features: list[np.ndarray]) -> np.ndarray:
+def _weights(features: list[np.ndarray], ups: np.ndarray) -> np.ndarray:
     """Near copies that stand alike share one vote: the model errs on all of them or on none."""
     width = max(map(len, features))
     rows = np.array([each if len(each) else np.zeros(width) for each in features], np.float32)
     compared = spread_indices(len(rows), _COMPARED)
     alike = np.interp(rows @ rows[compared].T, _ALIKE, (0, 1))
+    alike *= np.square(np.sqrt(ups) @ np.sqrt(ups[compared]).T)
     alike[compared, np.arange(len(compared))] = 0
     return 1 / (1 + alike.sum(axis=1) * len(rows) / len(compared))

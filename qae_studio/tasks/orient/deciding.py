@@ -18,73 +18,79 @@ _TIE = 0.9
 _USUAL_UP, _USUAL_FRONT = 0.5, 0.7  # priors at which a way to stand is the expected one
 
 
+class _Chances:
+    """Each pose's chance: by itself, with all that look the same, and with all of its up."""
+
+    def __init__(self, shape: Evidence, prior: np.ndarray) -> None:
+        _, ups, fronts = shape.rotations.swapaxes(0, 1)
+        twins = _twins(shape)
+        self.same_up = ups @ ups.T > _SAME_COSINE
+        self.like_up = self.same_up @ twins
+        self.like_pose = (self.same_up & (fronts @ fronts.T > _SAME_COSINE)) @ twins
+        own = shape.odds * prior * (1 if shape.taught is None else shape.taught)
+        self.own = own / own.sum()
+        self.ups, self.poses = self.like_up @ self.own, self.like_pose @ self.own
+
+
 def decide(shape: Evidence, prior: np.ndarray, copy: Frame) -> Pose:
     """`copy` is the copy's frame: of poses that are as good, the smallest turn into it is taken."""
-    rotations = shape.rotations
-    chances = shape.odds * prior * (1 if shape.taught is None else shape.taught)
-    chances /= chances.sum()
-    twins = _twins(shape)
-    same_up = rotations[:, 1] @ rotations[:, 1].T > _SAME_COSINE
-    same_pose = same_up & (rotations[:, 2] @ rotations[:, 2].T > _SAME_COSINE)
-    ups, poses = (same_up @ twins) @ chances, (same_pose @ twins) @ chances
-    turns = turn_degrees(copy.matrix @ rotations).round(3)
-
-    def least_turned(among: np.ndarray, merits: np.ndarray) -> int:
-        ties = np.flatnonzero(among & (merits >= _TIE * merits[among].max()))
-        return int(ties[turns[ties].argmin()])
-
-    likeliest = ups >= _TIE * ups.max()
-    leading = int(np.argmax(chances * likeliest))
-    upright = (same_up @ twins)[leading] & (
-        same_up @ chances >= _TIE * (same_up @ chances)[leading]
-    )
-    on_its_axes = np.arange(len(chances)) // 24 == _better_axes(chances * upright)
-    if shape.has_front:
-        best = least_turned(upright & on_its_axes, chances)
-    else:
-        best = least_turned(upright & on_its_axes, np.ones(len(chances)))
-
+    chances, stated = _Chances(shape, prior), shape.stated
+    best = _likeliest(shape, chances, copy)
     usual = prior[:24] / prior[:24].sum()
-    as_expected = bool(usual @ same_up[best, :24] > _USUAL_UP)
-    stated = shape.stated
-    keeps_front = shape.has_front and poses[best] < SURE * ups[best] and not stated.front
-    keeps_front = keeps_front and same_up[best, :24].any() and (as_expected or bool(stated.up))
+    file_yaws = np.flatnonzero(chances.same_up[best, :24])
+    as_expected = bool(stated.up or usual[file_yaws].sum() > _USUAL_UP)
+    in_doubt = shape.has_front and chances.poses[best] < SURE * chances.ups[best]
+    keeps_front = in_doubt and as_expected and not stated.front and len(file_yaws) > 0
     if keeps_front:
-        files = np.flatnonzero(same_up[best, :24])
-        best = int(files[turn_degrees(shape.frame.matrix @ rotations[files]).argmin()])
-        if usual[files].max() > _USUAL_FRONT * usual[files].sum() and poses[best] < ups[best] / 2:
-            best = int(files[usual[files].argmax()])
+        best = _kept_front(shape, chances, usual, file_yaws)
 
-    certainty = 1.0 if same_up[best, :24].any() and best < 24 else shape.certainty
-    up = min(1.0, float(ups[best]) * certainty)
-    front = min(1.0, float(poses[best] / ups[best])) if shape.has_front else None
+    certainty = 1.0 if best < 24 else shape.certainty
+    up = min(1.0, float(chances.ups[best]) * certainty)
+    front = min(1.0, float(chances.poses[best] / chances.ups[best])) if shape.has_front else 1.0
+    doubt = ""
     if up < SURE:
-        doubt = TILTED if certainty < ups[best] else UP_KEPT if as_expected else UP_IN_DOUBT
-    elif front is not None and front < SURE:
+        tilted = certainty < chances.ups[best]
+        doubt = TILTED if tilted else UP_KEPT if as_expected else UP_IN_DOUBT
+    elif front < SURE:
         doubt = FRONT_KEPT if keeps_front else FRONT_IN_DOUBT
-    else:
-        doubt = ""
     if shape.support is not None:
-        backed_up, backed = ((same[best] @ twins) @ shape.support for same in (same_up, same_pose))
-        up = min(up, float(backed_up))
-        front = None if front is None else min(front, float(backed / backed_up))
-        if min(up, 1 if front is None else front) < SURE and (backed_up < SURE or not doubt):
+        backed_up = float(chances.like_up[best] @ shape.support)
+        up = min(up, backed_up)
+        if shape.has_front:
+            front = min(front, float(chances.like_pose[best] @ shape.support) / backed_up)
+        if backed_up < SURE or (front < SURE and not doubt):
             doubt = shape.unsupported
-    confidence = up if front is None else min(up, front)
     return Pose(
-        rotations[best],
+        shape.rotations[best],
         shape.category,
-        confidence,
+        min(up, front),
         "unsure" if doubt else "aligned",
         doubt,
-        _ranked(shape, poses if shape.has_front else ups, best),
+        _ranked(shape, chances.poses if shape.has_front else chances.ups, best),
         up_confidence=up,
-        front_confidence=front,
+        front_confidence=front if shape.has_front else None,
     )
 
 
-def _better_axes(chances: np.ndarray) -> int:
-    return int(chances.reshape(-1, 24).sum(axis=1).argmax())
+def _likeliest(shape: Evidence, chances: _Chances, copy: Frame) -> int:
+    """First the up, then the set of axes, then the front."""
+    leading = int(np.argmax(chances.own * (chances.ups >= _TIE * chances.ups.max())))
+    exact_ups = chances.same_up @ chances.own
+    among = chances.like_up[leading] & (exact_ups >= _TIE * exact_ups[leading])
+    axes = (chances.own * among).reshape(-1, 24).sum(axis=1).argmax()
+    among &= np.arange(len(among)) // 24 == axes
+    if shape.has_front or shape.stated.front:
+        among &= chances.own >= _TIE * chances.own[among].max()
+    ties = np.flatnonzero(among)
+    return int(ties[turn_degrees(copy.matrix @ shape.rotations[ties]).round(3).argmin()])
+
+
+def _kept_front(shape: Evidence, chances: _Chances, usual: np.ndarray, yaws: np.ndarray) -> int:
+    """The file's own, unless that is unlikely and the folder's shapes agree on another."""
+    own = yaws[turn_degrees(shape.frame.matrix @ shape.rotations[yaws]).argmin()]
+    agreed = usual[yaws].max() > _USUAL_FRONT * usual[yaws].sum()
+    unlikely = chances.poses[own] < chances.ups[own] / 2
+    return int(yaws[usual[yaws].argmax()] if agreed and unlikely else own)
 
 
 def _twins(shape: Evidence) -> np.ndarray:

@@ -41,6 +41,17 @@ class Evidence:
         axes = [self.frame.matrix.T, *([] if self.other_axes is None else [self.other_axes])]
         return np.concatenate([ROTATIONS @ each for each in axes]) + 0.0
 
+    @property
+    def likelier_axes(self) -> int:
+        return int(self.odds.reshape(-1, 24).sum(axis=1).argmax())
+
+    def times(self, factors: np.ndarray) -> "Evidence":
+        """With the odds among the poses on its likelier axes multiplied by these (24,)."""
+        sets = self.odds.reshape(-1, 24).copy()
+        chosen = sets[self.likelier_axes]
+        chosen *= factors * chosen.sum() / (factors @ chosen)
+        return replace(self, odds=sets.ravel())
+
     def on_file_axes(self) -> "Evidence":
         """For other axes that are the file's own, in another order."""
         assert self.other_axes is not None

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from qae_studio.geometry.cube import PRODUCT, YAWS
 from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.survey import Survey
-from qae_studio.geometry.voxels import voxelise
+from qae_studio.geometry.voxels import voxelise, voxelise_turned
 from qae_studio.learning.model import Model, Verdict, overlap
 from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.orienter.symmetry import symmetries_among
@@ -19,6 +19,7 @@ _MOST_UNKNOWN = 0.5
 _SYMMETRIC_MISMATCH = 0.02  # share of a shape's cells that a symmetry may move off it
 _ERROR_SCALE = 0.05  # of the least error: how fast the paper's rule loses faith in a worse pose
 _SLIP = 1e-4
+_SECOND_SAY = 0.6
 _OWN_SAY = 0.5  # beside the orienter's: a model of a few shapes is too sure of new ones
 
 
@@ -55,19 +56,32 @@ def with_known_kind(
 
     None if the model does not know the shape.
     """
-    sets = general.odds.reshape(-1, 24)
-    chosen = int(sets.sum(axis=1).argmax())
-    grid = voxelise(survey.cloud.moved(general.rotations[24 * chosen]), model.resolution)
+    rotation = general.rotations[general.likelier_axes * 24]
+    grid = voxelise(survey.cloud.moved(rotation), model.resolution)
     errors, odds = _odds(model, grid, model.judge(grid[None])[0], category, rule)
     if odds.sum() < 1 - _MOST_UNKNOWN:
         return None
     name, has_front, by_pose = _likeliest_kind(model, odds)
     if rule == "scores":
-        by_pose = by_pose ** (1 if model.is_general else _OWN_SAY) * sets[chosen]
-    sets = sets.copy()
-    sets[chosen] = by_pose * sets[chosen].sum() / by_pose.sum()
-    errors = np.tile(errors, len(sets))
-    return replace(general, odds=sets.ravel(), has_front=has_front, category=name, errors=errors)
+        found = general.times(by_pose ** (1 if model.is_general else _OWN_SAY))
+    else:
+        found = general.times(by_pose / general.odds.reshape(-1, 24)[general.likelier_axes])
+    errors = np.tile(errors, len(found.odds) // 24)
+    return replace(found, has_front=has_front, category=name, errors=errors)
+
+
+def seconded(model: Model, survey: Survey, general: Evidence) -> Evidence:
+    """For a shape that the orienter has named: the two see differently, and err on different shapes.
+
+    The name stays only if the autoencoder knows the shape too.
+    """
+    rotation = general.rotations[general.likelier_axes * 24]
+    grid = voxelise_turned(survey.scan.points, rotation, model.resolution)
+    odds = np.exp(model.judge(grid[None])[0].poses.astype(float))
+    if odds.sum() < 1 - _MOST_UNKNOWN:
+        return replace(general, category=None)
+    name, _, by_pose = _likeliest_kind(model, odds)
+    return replace(general.times(by_pose**_SECOND_SAY), category=name)
 
 
 def reconstruction_evidence(

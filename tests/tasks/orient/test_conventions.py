@@ -89,7 +89,7 @@ def test_poses_that_a_symmetry_exchanges_count_as_one():
 
 @given(st.integers(0, 23), st.sampled_from(list(AXES)), st.booleans())
 def test_no_guess_overrules_what_the_user_states(guess, up, askew):
-    shape = seen({guess: 1.0})
+    shape = seen({guess: 1.0}, has_front=bool(guess % 2))
     if askew:
         axes = Rotation.random(random_state=guess).as_matrix()
         shape = replace(shape, odds=np.r_[np.zeros(24), shape.odds], other_axes=axes)
