@@ -10,7 +10,7 @@ from qae_studio.learning.model import HistoryRow
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

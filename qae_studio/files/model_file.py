@@ -18,7 +18,7 @@ from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.network import Architecture
 from qae_studio.learning.settings import Representation, TrainSettings
 
-FORMAT = 1
+FORMAT = 2
 _NUMBERS = ("temperature", "least_overlap", "surface_level")
 _WIDEST_LAYER = 4096
 

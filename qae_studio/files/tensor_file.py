@@ -35,7 +35,7 @@ def reading_tensors(
             if text is None:
                 raise FileError(path, f"is a safetensors file, but not a QAE Studio {kind}")
             description = json.loads(text)
-            if description["format"] != version:
+            if description["format"] not in range(1, version + 1):
                 raise FileError(
                     path, f"has {kind} format {description['format']}: update QAE Studio to open it"
                 )

@@ -37,7 +37,7 @@ def weigh_with_own(
         found = replace(known, features=general.features, unsupported=UNCONFIRMED)
     elif model.is_guided and frames.argmax() == 0:
         support = _in_frame(general.odds, frames)
-        found = replace(general, unsupported=UNKNOWN)
+        found = replace(general, category=None, unsupported=UNKNOWN)
     else:
         # The orienter's pose might be in another frame than that of the shapes beside it.
         found = replace(Evidence.blank(survey.frame), unsupported=UNKNOWN)
