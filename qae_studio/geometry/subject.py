@@ -37,12 +37,10 @@ def subject_of(shape: Shape) -> tuple[Shape, Topology | None]:
 def _near(vertices: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Which faces or points no wide gap parts from the bulk."""
     pulls = np.bincount(cells.ravel(), np.repeat(weights, cells.shape[1]), len(vertices))
-    for _ in range(3):  # Weiszfeld's steps toward the median, which one far point cannot move
+    for _ in range(3):  # far points pull ever less, so that none can move the centre
         radii = np.sqrt(np.square(vertices - pulls @ vertices / pulls.sum()).sum(axis=1))
-        usual = np.average(radii, weights=pulls)
-        pulls = (
-            pulls * np.minimum(1, (2 * usual / np.maximum(radii, 1e-300)) ** 2) if usual else pulls
-        )
+        if reach := 2 * np.average(radii, weights=pulls):
+            pulls = pulls * np.square(reach / np.maximum(radii, reach))
     corners = radii[cells.T]
     inner, outer = corners.min(axis=0), corners.max(axis=0)
     order = np.argsort(inner)

@@ -14,6 +14,7 @@ from qae_studio.geometry.voxels import simplify
 
 _ASKEW_FLATNESS = 0.01  # with less along the file's axes, the others will nearly always be tried
 _AXIS_POINTS = 6000
+_FEWEST_CORNERS = 5
 
 
 class Survey:
@@ -24,6 +25,7 @@ class Survey:
         subject, topology = subject_of(shape)
         self.frame = declared_frame(shape)
         self.is_voxels = bool(shape.cell_size)
+        self.has_form = _has_form(subject)
         self.scan = Scan.of(subject, topology)
         if resolution:
             self.cloud = simplify(subject, resolution)
@@ -48,3 +50,14 @@ class Survey:
     @cached_property
     def other_guesses(self) -> list[Axes]:
         return self.finder.guesses()[1:]
+
+
+def _has_form(shape: Shape) -> bool:
+    """Not if it is a line, or no more than a quad: nothing in those tells which way is up."""
+    points = shape.used_vertices()
+    points = points[spread_indices(len(points), 200)]
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    return (
+        len(np.unique(points @ (1, np.pi, np.e))) >= _FEWEST_CORNERS
+        and spreads[1] > 1e-6 * spreads[0]
+    )

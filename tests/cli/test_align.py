@@ -49,13 +49,13 @@ def library(tmp_path, monkeypatch):
 @pytest.fixture
 def posed(monkeypatch):
     """Lists the shapes that reach the model."""
-    shapes, find_pose = [], posing.find_pose
+    shapes, weigh = [], posing.weigh
 
     def watched(model, shape, **options):
         shapes.append(shape)
-        return find_pose(model, shape, **options)
+        return weigh(model, shape, **options)
 
-    monkeypatch.setattr(posing, "find_pose", watched)
+    monkeypatch.setattr(posing, "weigh", watched)
     return shapes
 
 
@@ -103,16 +103,16 @@ def test_up_front_and_origin_place_the_copy():
 
 @pytest.mark.parametrize("name", ["a.stl", "oak/b.OBJ"])
 def test_a_source_that_is_saved_again_while_it_is_posed_gets_no_copy(monkeypatch, name):
-    path, find_pose = Path("in", name), posing.find_pose
+    path, weigh = Path("in", name), posing.weigh
     before = path.stat()
 
     def posed_then_saved(*arguments, **options):
-        monkeypatch.setattr(posing, "find_pose", find_pose)
+        monkeypatch.setattr(posing, "weigh", weigh)
         write_chair(name, 7)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-        return find_pose(*arguments, **options)
+        return weigh(*arguments, **options)
 
-    monkeypatch.setattr(posing, "find_pose", posed_then_saved)
+    monkeypatch.setattr(posing, "weigh", posed_then_saved)
     result = align(path)
     assert result.code == 1 and "has changed since its pose was found" in result.out
     assert list(contents(OUT)) == ["alignment.json"]
@@ -185,7 +185,7 @@ def test_a_rerun_inside_the_input_poses_only_what_is_new_or_changed(posed):
     assert align("in", out=out).code == 1
     assert len(posed) == 4
     assert align("in", "--overwrite", out=out).code == 0
-    assert len(posed) == 5
+    assert len(posed) == 4  # what was found for the copy that was refused is in the cache
     assert len(assert_manifest_agrees(out)) == 3
     assert len(contents(out)) == 5
 
@@ -216,6 +216,45 @@ def test_a_killed_run_goes_on_where_it_stopped(posed):
     assert 3 <= len(finished) < 16
 
     assert align("in").code == 0
-    assert len(posed) == 16 - len(finished)
+    assert not posed  # all were weighed before the first copy was written
     assert len(assert_manifest_agrees(OUT)) == 16
     assert contents(OUT).keys() == {*contents(Path("in")), "alignment.json"}
+    assert align("in", out="whole").code == 0
+    assert contents(OUT) == contents(Path("whole"))
+
+
+def test_a_folders_convention_is_said_and_a_stated_one_overrules_it():
+    for seed, kind in enumerate(["chair", "table", "car", "house", "tree", "bottle"]):
+        shape = generate(kind, seed).moved(Frame("+Z", "-Y").matrix)
+        Path("kit").mkdir(exist_ok=True)
+        Path("kit", f"{seed}.obj").write_bytes(encode_mesh(shape, ".obj"))
+    assert "these 6 are Z-up" in run("align", "kit", "--out", "found").out
+    assert all(row["matrix"][1][:3] == [0, 0, 1] for row in manifest_rows(Path("found")))
+    assert run("align", "found", "--out", "again").code == 0
+    assert all(row["matrix"] == np.eye(4).tolist() for row in manifest_rows(Path("again")))
+    run("align", "kit", "--out", "up", "--source-up", "-x")
+    assert all(row["matrix"][1][:3] == [-1, 0, 0] for row in manifest_rows(Path("up")))
+
+
+def test_with_both_axes_stated_no_model_runs(posed):
+    assert run("align", "in/oak", "--out", OUT, "--source-up", "z", "--source-front", "x").code == 0
+    (row,) = manifest_rows(OUT)
+    assert np.array_equal(np.array(row["matrix"])[:3, :3], Frame("+Z", "+X").matrix.T)
+    assert row["status"] == "aligned" and not posed
+    assert run("align", "in", "--out", OUT, "--source-up", "z", "--source-front", "-z").code == 2
+
+
+def test_each_kind_of_doubt_is_printed_once():
+    Path("flat").mkdir()
+    for name in "ab":
+        Path("flat", f"{name}.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    printed = run("align", "flat", "--out", OUT).out
+    assert (printed.count("in doubt"), printed.count("unsure  flat/")) == (1, 2)
+
+
+def test_a_correction_made_with_an_earlier_release_is_kept():
+    align("in/a.stl")
+    (row,) = manifest_rows(OUT)
+    edit_manifest(OUT, 0, matrix=HALF.tolist(), receipt=row["receipt"] | {"settings": "0123"})
+    assert align("in/a.stl", "--overwrite").code == 0
+    assert manifest_rows(OUT)[0]["matrix"] == HALF.tolist()

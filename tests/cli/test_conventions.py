@@ -1,5 +1,6 @@
 """How copies stand, by the command and by the window's session alike. The poses are given."""
 
+import os
 import zipfile
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.generated import generate
-from qae_studio.geometry.pose import Pose
 from qae_studio.session import opening, review
 from qae_studio.tasks import posing
+from qae_studio.tasks.orient.evidence import Evidence
 from tests.cli.batch_runs import run
 from tests.session.conftest import PumpedSession
 from tests.session.shapes import assert_same_geometry, export
@@ -42,10 +43,14 @@ def pose(monkeypatch):
     """Sets the model's answer: a rotation, or None for a shape that it does not know."""
 
     def answer(rotation):
-        unknown = Pose(np.eye(3), None, 0.0, "unsure", "Never seen one.")
-        found = unknown if rotation is None else Pose(rotation, "chair", 1.0, "aligned")
-        monkeypatch.setattr(posing, "find_pose", lambda *arguments, **options: found)
+        def weigh(model, survey, *arguments, **options):
+            if rotation is None:
+                return Evidence.blank(survey.frame)
+            return Evidence(survey.frame, np.eye(48)[24], rotation, category="chair")
 
+        monkeypatch.setattr(posing, "weigh", weigh)
+
+    monkeypatch.setenv("QAE_STUDIO_CACHE", os.devnull)  # it would keep the last answer
     return answer
 
 

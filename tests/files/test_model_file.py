@@ -7,9 +7,10 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from qae_studio.bundled import DEFAULT_MODEL, TRAINED
+from qae_studio.bundled import DEFAULT_MODEL, ORIENTER, TRAINED
 from qae_studio.errors import FileError
 from qae_studio.files.model_file import load_model, save_model
+from qae_studio.files.orienter_file import load_orienter
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise
@@ -67,4 +68,6 @@ def test_a_bad_model_file_is_refused_by_name(tmp_path, write, cause):
 def test_the_shipped_weights_are_small_and_state_their_terms():
     files = list(TRAINED.glob("*.safetensors"))
     assert 0 < sum(file.stat().st_size for file in files) < 30e6
-    assert all("ModelNet" in load_model(file, torch.device("cpu")).terms for file in files)
+    for file in files:
+        load = load_orienter if file == ORIENTER else load_model
+        assert "ModelNet" in load(file, torch.device("cpu")).terms

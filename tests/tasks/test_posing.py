@@ -12,12 +12,14 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import ROTATIONS, YAWS, turn_degrees
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import CATEGORIES, generate
+from qae_studio.geometry.generated.scenes import SCENES
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import simplify, voxelise
 from qae_studio.tasks.evaluate import degrees_wrong
 from qae_studio.tasks.posing import find_pose
 from scripts import make_samples
+from scripts.objects import generate_object
 
 UNSEEN = 4_000_000
 
@@ -83,19 +85,37 @@ def test_a_table_takes_the_smallest_turn_and_is_sure(model, frame):
         assert pose.status == "aligned"
 
 
-def test_unknown_shapes_are_unsure_and_nine_in_ten_are_left_as_they_were(model):
-    frame = Frame("+Z", "-Y")
-    poses = [
-        find_pose(model, generate(kind, UNSEEN + seed).moved(tilt(seed)), frame=frame)
-        for kind in ("gear", "desk_lamp", "figure", "snowman")
-        for seed in range(5)
+def test_things_of_any_kind_come_upright_and_get_no_made_up_category(model):
+    kinds = [
+        "bookcase",
+        "table_lamp",
+        "capped_bottle",
+        "potted_plant",
+        "house",
+        "bicycle",
+        "cooker",
     ]
-    unknown = [pose for pose in poses if pose.category is None]
-    assert all(pose.status == "unsure" for pose in poses)
-    assert len(unknown) >= 18
-    for pose in unknown:
-        assert np.array_equal(frame.matrix @ pose.rotation, np.eye(3))
-        assert "qae-studio train" in pose.message
+    turns = np.random.default_rng(0).permutation(ROTATIONS)[: 3 * len(kinds)]
+    right = 0
+    for seed, (kind, turn) in enumerate(zip(3 * kinds, turns, strict=True)):
+        pose = find_pose(model, generate_object(kind, UNSEEN + seed).moved(turn), trust_file=False)
+        right += degrees_wrong(pose.rotation @ turn, has_front=False) < 1
+        assert pose.category is None
+    assert right >= 19
+
+
+def test_a_bottle_has_no_front_and_is_not_doubtful_for_that(model):
+    pose = find_pose(model, generate_object("capped_bottle", UNSEEN))
+    assert (pose.status, pose.front_confidence) == ("aligned", None)
+    assert np.array_equal(pose.rotation, np.eye(3))
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_scenery_does_not_mislead_the_pose(model, scene):
+    staged = SCENES[scene](generate("chair", UNSEEN), np.random.default_rng(0))
+    for turn in ROTATIONS[::8]:
+        pose = find_pose(model, staged.moved(turn))
+        assert np.array_equal(pose.rotation, turn.T) and pose.category == "chair"
 
 
 def test_a_given_category_is_taken_as_typed_or_refused(model):

@@ -23,6 +23,8 @@ _TWIN_ODDS = 0.05  # of the best pose's: a symmetric twin scores about the same
 
 
 def weigh_any_kind(orienter: Orienter, survey: Survey) -> Evidence:
+    if not survey.has_form:
+        return Evidence.blank(survey.frame)
     declared = survey.frame.matrix.T
     if survey.is_voxels or survey.own_axes.flatness > _PLAINLY_SQUARE:
         return _evidence(orienter, survey, [orienter.look(survey.scan, declared)], [1.0])

@@ -71,7 +71,7 @@ def with_known_kind(
 
 
 def seconded(model: Model, survey: Survey, general: Evidence) -> Evidence:
-    """For a shape that the orienter has named: the two see differently, and err on different shapes.
+    """For a shape that the orienter has named. The two models err on different shapes.
 
     The name stays only if the autoencoder knows the shape too.
     """

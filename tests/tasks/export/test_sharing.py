@@ -1,5 +1,6 @@
 """A team of threads stands in for torchrun's processes, each of which would load torch anew."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -9,13 +10,13 @@ import numpy as np
 import pytest
 
 from qae_studio.errors import UsageError
-from qae_studio.geometry.pose import Pose
 from qae_studio.learning.team import Team
 from qae_studio.tasks import posing
 from qae_studio.tasks.align import AlignOptions, align, find_batch
 from qae_studio.tasks.export import ExportItem, export, exporter
 from qae_studio.tasks.export.drafts import drafted
 from qae_studio.tasks.models import open_model
+from qae_studio.tasks.orient.evidence import Evidence
 from tests.depth_images import write_depth
 from tests.tasks.batches import (
     HALF,
@@ -71,11 +72,15 @@ def posed(monkeypatch):
     """Lists the thread that posed each shape."""
     threads = []
 
-    def find_pose(model, survey, **options):
+    def weigh(model, survey, **options):
         threads.append(threading.get_ident())
-        return Pose(QUARTER[:3, :3], "chair", survey.cloud.extents()[0] / 100, "aligned")
+        odds = np.random.default_rng(survey.scan.points.view(np.uint32)[0, :9]).dirichlet(
+            [0.3] * 24
+        )
+        return Evidence(survey.frame, odds + 1e-6)
 
-    monkeypatch.setattr(posing, "find_pose", find_pose)
+    monkeypatch.setenv("QAE_STUDIO_CACHE", os.devnull)  # so that every run weighs its share
+    monkeypatch.setattr(posing, "weigh", weigh)
     return threads
 
 
@@ -149,7 +154,7 @@ def test_a_stopped_team_keeps_what_it_had_done(model, library, tmp_path, posed):
     assert len(assert_manifest_agrees(out)) == 5
     posed.clear()
     aligned(2, model, library, out)
-    assert len(posed) == 18 - 5
+    assert len(posed) == 18  # the five that are done still have a say in their folders
     aligned(1, model, library, tmp_path / "alone")
     assert contents(out) == contents(tmp_path / "alone")
 
