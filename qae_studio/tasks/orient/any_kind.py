@@ -1,66 +1,66 @@
 """The orienter's evidence on a shape of any kind."""
 
+from functools import cache, partial
+
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
-from qae_studio.geometry.axes import untilted
-from qae_studio.geometry.cube import INVERSE, POSES_OF_UP, PRODUCT, UPS
+from qae_studio.geometry.axes import degrees_off, flattest
+from qae_studio.geometry.cube import INVERSE, POSES_OF_UP, PRODUCT
 from qae_studio.geometry.survey import Survey
 from qae_studio.learning.orienter.model import Look, Orienter
 from qae_studio.learning.orienter.symmetry import symmetries_among
 from qae_studio.tasks.orient.evidence import Evidence
-from qae_studio.tasks.orient.levelling import Trial, likeliest_up, search, try_axes
+from qae_studio.tasks.orient.levelling import Trial, best_other_axes, try_axes
 
-# The constants here were fitted on the validation shapes.
-_UP_TEMPERATURE, _FRONT_TEMPERATURE = 1.1, 0.9
+# The constants in this file were fitted on the validation shapes.
+_UP_TEMPERATURE, _FRONT_TEMPERATURE = 1.2, 1.0
 _SLIP = 0.02  # the chance that the scores mean nothing
 _PLAINLY_SQUARE = 0.06  # of the surface lies along the file's axes, the most-faced one aside
-_SURELY_LEVEL, _HOPELESS = 1.0, -6.0  # logits
-_ASKEW_WEIGHTS = np.array([0.0, -1.0, -0.5, -8.0, 8.0, 0.5, -0.5])
-_LEAST_TILT = np.cos(np.radians(4))
-_NAMED = 0.4  # the chance of being of some category, at which the likeliest is put forward
+_SURELY_LEVEL, _HOPELESS = 1.5, 8.0  # logits
+_SLIGHT_DEGREES = 5.0
+_NAMED = 0.3  # the chance of being of some category, at which the likeliest is put forward
 _TWIN_ODDS = 0.05  # of the best pose's: a symmetric twin scores about the same
 
 
 def weigh_any_kind(orienter: Orienter, survey: Survey) -> Evidence:
     if not survey.has_form:
         return Evidence.blank(survey.frame)
-    declared = survey.frame.matrix.T
+
+    @cache
+    def own() -> Look:
+        return orienter.look(survey.scan, survey.frame.matrix.T)
+
+    as_given = partial(_evidence, orienter, survey, shares=[1.0])
     if survey.is_voxels or survey.own_axes.flatness > _PLAINLY_SQUARE:
-        return _evidence(orienter, survey, [orienter.look(survey.scan, declared)], [1.0])
+        return as_given([own()])
     (given,) = try_axes(orienter, survey, [survey.own_axes])
-    faces_agree = max((axes.flatness for axes in survey.finder.faced), default=0) < _PLAINLY_SQUARE
-    own = None
-    if given.look.level > (_SURELY_LEVEL if faces_agree else np.inf):
-        own = orienter.look(survey.scan, declared)
-        if own.level > _SURELY_LEVEL and given.look.square > -_SURELY_LEVEL:
-            return _evidence(orienter, survey, [own], [1.0])
-    trials = search(orienter, survey)
-    if not trials:
-        return _evidence(orienter, survey, [own or orienter.look(survey.scan, declared)], [1.0])
+    is_rounded = all(axes.flatness < _PLAINLY_SQUARE for axes in survey.finder.faced)
+    if is_rounded and given.look.level > _SURELY_LEVEL and _looks_square(own()):
+        return as_given([own()])
+    best = best_other_axes(orienter, survey)
+    if best is None:
+        return as_given([own()])
 
-    best = trials[0]
+    askew = _askew_logit(given, best)
     other = orienter.look(survey.scan, best.axes.rotation)
-    askew = float(askew_signs(given, best, other) @ _ASKEW_WEIGHTS)
-    if own is None and askew < -_HOPELESS:
-        own = orienter.look(survey.scan, declared)
-    axes = best.axes.rotation
-    up = likeliest_up(other)
-    if other.level < 0 and other.ups[up] @ UPS[up] < _LEAST_TILT:
-        axes = untilted(axes, np.cross(UPS[up], other.ups[up]))
+    looks = [own() if askew < _HOPELESS else None, other]
+    certainty = float(expit(1.7 + 10 * log_expit(other.level) + 6.7 * best.axes.flatness**0.5))
     shares = [expit(-askew), expit(askew)]
-    return _evidence(orienter, survey, [own, other], shares, axes, _certainty(trials, other))
+    return _evidence(orienter, survey, looks, shares, best.axes.rotation, certainty)
 
 
-def askew_signs(given: Trial, best: Trial, other: Look) -> np.ndarray:
-    """What tells whether a shape lies off its file's axes, and on the best of the others."""
-    level, square = (log_expit(logit) for logit in (given.look.level, given.look.square))
-    flatness = given.axes.flatness**0.5, best.axes.flatness**0.5
-    return np.array([1, level, square, *flatness, log_expit(other.level), given.look.level])
+def _looks_square(look: Look) -> bool:
+    return look.level > _SURELY_LEVEL and (look.square > 0 or look.has_front < 0)
 
 
-def _certainty(trials: list[Trial], look: Look) -> float:
-    return float(expit(look.level + 1))
+def _askew_logit(given: Trial, best: Trial) -> float:
+    """That the shape lies off its file's axes, and on the best of the others."""
+    slight = degrees_off(best.axes.rotation) < _SLIGHT_DEGREES
+    if slight and flattest([given.axes, best.axes]) is best.axes:
+        return 2 * _HOPELESS  # no network sees so small a tilt, but flat faces leave no doubt
+    seen = 1.35 * log_expit(given.look.level) + 0.65 * log_expit(given.look.square)
+    return float(6.8 * best.axes.flatness**0.5 - 13.3 * given.axes.flatness**0.5 - seen - 3.5)
 
 
 def _evidence(
@@ -72,9 +72,8 @@ def _evidence(
     certainty: float = 1.0,
 ) -> Evidence:
     """A set of axes that was not worth a look gets even odds."""
-    chief = max(
-        ((s, look) for s, look in zip(shares, looks, strict=True) if look), key=lambda p: p[0]
-    )[1]
+    chief = looks[int(np.argmax(shares))]
+    assert chief
     has_front = bool(chief.has_front > 0)
     odds = [_odds(look, has_front) if look else np.full(24, 1 / 24) for look in looks]
     categories = softmax(chief.categories)

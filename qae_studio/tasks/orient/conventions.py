@@ -21,11 +21,11 @@ from qae_studio.geometry.sampling import spread_indices
 from qae_studio.tasks.orient.evidence import Evidence
 
 # Each share, with the chance of it before any shape is seen.
-_STRAYS = {0.003: 0.36, 0.03: 0.25, 0.1: 0.2, 0.25: 0.07, 0.5: 0.03, 1.0: 0.09}
+_STRAYS = {0.003: 0.5, 0.03: 0.2, 0.1: 0.16, 0.25: 0.04, 0.5: 0.02, 1.0: 0.08}
 _OTHER_FRONTS = {0.05: 0.4, 0.4: 0.35, 1.0: 0.25}
 _ASKEW_STRAYS = {0.02: 0.6, 0.4: 0.2, 0.98: 0.2}
 _YAWED = 0.02  # stands upright, but not square to the axes
-_DECLARED_UP, _RIVAL_UP, _OTHER_UP = 0.9, 0.08, 0.005  # the rival of Y is Z, and of Z, Y
+_DECLARED_UP, _RIVAL_UP, _OTHER_UP = 0.92, 0.06, 0.005  # the rival of Y is Z, and of Z, Y
 _USUAL_FRONT = 0.55
 
 _FEWEST = 3  # shapes for a folder to stand alone; libraries often give each asset a folder

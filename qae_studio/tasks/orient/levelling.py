@@ -12,9 +12,8 @@ from qae_studio.learning.orienter.model import Look, Orienter
 
 _CORRECTED = 2
 _NEAR_COSINE = np.cos(np.radians(4))
-_SAME_COSINE = np.cos(np.radians(8))
-# Logits for each of `Trial.signs`, fitted on turned training and validation shapes.
-_WEIGHTS = np.array([1.0, 1.0, 1.0, 4.0, 1.0, -0.5])
+# Logits for each of `Trial.signs`, fitted on turned validation shapes.
+_WEIGHTS = np.array([1.4, 1.0, 8.2, 2.8])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ class Trial:
         return float(self.signs @ _WEIGHTS)
 
 
-def likeliest_up(look: Look) -> int:
+def _likeliest_up(look: Look) -> int:
     return int(softmax(look.poses)[POSES_OF_UP].sum(axis=1).argmax())
 
 
@@ -41,19 +40,24 @@ def try_axes(orienter: Orienter, survey: Survey, guesses: list[Axes]) -> list[Tr
     for axes, look in zip(guesses, looks, strict=True):
         ups = softmax(look.poses)[POSES_OF_UP].sum(axis=1)
         upright = ROTATIONS[POSES_OF_UP[ups.argmax(), 0]] @ axes.rotation
-        signs = [log_expit(look.level), log_expit(look.square), np.log(ups.max())]
-        signs += [axes.flatness**0.5, footing(points, upright), axes.cue == "model"]
+        signs = (
+            log_expit(look.square),
+            np.log(ups.max()),
+            axes.flatness**0.5,
+            footing(points, upright),
+        )
         trials.append(Trial(axes, look, np.array(signs)))
     return trials
 
 
-def search(orienter: Orienter, survey: Survey) -> list[Trial]:
-    """Axes other than the file's, best first."""
+def best_other_axes(orienter: Orienter, survey: Survey) -> Trial | None:
+    """None if every guess is the file's own axes."""
     trials = sorted(try_axes(orienter, survey, survey.other_guesses), key=lambda t: -t.merit)
     corrected: list[Axes] = []
     for trial in trials[:_CORRECTED]:
-        up = trial.look.ups[likeliest_up(trial.look)] @ trial.axes.rotation
+        up = trial.look.ups[_likeliest_up(trial.look)] @ trial.axes.rotation
         others = [*(each.axes for each in trials[:_CORRECTED]), *corrected]
         if all(np.abs(axes.rotation @ up).max() < _NEAR_COSINE for axes in others):
             corrected.append(survey.finder.about(up, "model"))
-    return sorted(trials + try_axes(orienter, survey, corrected), key=lambda trial: -trial.merit)
+    trials += try_axes(orienter, survey, corrected)
+    return max(trials, key=lambda trial: trial.merit, default=None)
