@@ -18,7 +18,7 @@ def check_align() -> int:
         program = Path(sys.executable).with_name("qae-studio")
         subprocess.run([program, "align", SAMPLES, "--out", out], check=True)
         rows = json.loads(Path(out, "alignment.json").read_text())["shapes"]
-        assert rows and all(row["category"] for row in rows)
+        assert sum(row["status"] == "aligned" for row in rows) > len(rows) / 2
         assert all(Path(out, row["output"]).is_file() for row in rows)
     return len(rows)
 

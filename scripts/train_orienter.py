@@ -53,15 +53,15 @@ class Course:
 
 
 JUDGE = Course(
-    Layout(63, 1, (32, 64, 128), (1, 2, 1), 256, 2, len(CATEGORIES)),
-    TrainSettings(steps=12000, batch_size=256, learning_rate=1e-3),
-    tilted=0.2,
-    yawed=0.1,
-    tilt_weight=4,
+    Layout(47, 2, (32, 56, 96), (1, 1, 1), 192, 2, len(CATEGORIES)),
+    TrainSettings(steps=6600, batch_size=32, learning_rate=6e-4),
+    tilted=0.12,
+    yawed=0.06,
+    tilt_weight=2,
 )
 SCOUT = Course(
     Layout(23, 7, (32, 48), (1, 1), 96, 1, len(CATEGORIES)),
-    TrainSettings(steps=5000, batch_size=1024, learning_rate=1.5e-3),
+    TrainSettings(steps=4000, batch_size=48, learning_rate=1e-3),
     tilted=0.6,
     yawed=0.12,
     tilt_weight=4,
@@ -129,7 +129,7 @@ def main(
     modelnet: bool = True,
     steps: int = JUDGE.settings.steps,
     scout_steps: int = SCOUT.settings.steps,
-    generated: Annotated[int, typer.Option(help="Shapes of each generated kind.")] = 120,
+    generated: Annotated[int, typer.Option(help="Shapes of each generated kind.")] = 30,
     device: Device = "auto",
 ) -> None:
     where = choose_device(device)

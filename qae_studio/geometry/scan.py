@@ -10,7 +10,7 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.topology import Topology
 
 SURFACE_POINTS, CREASE_POINTS = 42_000, 7_000
-_FINEST = 63  # pixels along the longest side, which the points of a sparse cloud must cover
+_FINEST = 63  # steps along the longest side, at which the points of a sparse cloud are joined
 
 
 @dataclass(frozen=True, eq=False)

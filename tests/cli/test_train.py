@@ -114,7 +114,7 @@ def test_a_resumed_run_can_be_renamed_and_shown_its_moved_shapes(interrupted, tm
 @pytest.mark.parametrize("interrupted", [True], indirect=True)
 def test_a_checkpoint_of_the_first_release_is_resumed_from_scratch(interrupted, tmp_path):
     chairs, out = interrupted
-    with reading_tensors(checkpoint_path(out), "checkpoint", 1) as (tensors, stored):
+    with reading_tensors(checkpoint_path(out), "checkpoint", 2) as (tensors, stored):
         old = {key: stored[key] for key in ("settings", "data", "step", "seconds", "history")}
     del old["settings"]["from_scratch"]
     write_tensors(checkpoint_path(out), "checkpoint", 1, tensors, old)

@@ -61,7 +61,7 @@ def test_a_small_folders_frames_are_counted_from_the_manifest(monkeypatch, model
             list(align(model, find_batch([library], out), out, AlignOptions()))
         return 7.0
 
-    monkeypatch.setattr(unlabelled, "_timed", timed)
+    monkeypatch.setattr(unlabelled, "timed_command", timed)
     _, trained, guessed = unlabelled.run(None, True, "cpu")
     assert "| chairs       | 100% | 100%  | 2 of 2" in guessed
     row = trained.splitlines()[-1].strip("|").split("|")
