@@ -19,7 +19,7 @@ _SLIP = 0.02  # the chance that the scores mean nothing
 _PLAINLY_SQUARE = 0.06  # of the surface lies along the file's axes, the most-faced one aside
 _SURELY_LEVEL, _HOPELESS = 1.5, 8.0  # logits
 _SLIGHT_DEGREES = 5.0
-_NAMED = 0.3  # the chance of being of some category, at which the likeliest is put forward
+_NAMED = 0.5  # the chance of being of some category, at which the likeliest is put forward
 _TWIN_ODDS = 0.05  # of the best pose's: a symmetric twin scores about the same
 
 

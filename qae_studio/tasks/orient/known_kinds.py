@@ -19,7 +19,7 @@ _MOST_UNKNOWN = 0.5
 _SYMMETRIC_MISMATCH = 0.02  # share of a shape's cells that a symmetry may move off it
 _ERROR_SCALE = 0.05  # of the least error: how fast the paper's rule loses faith in a worse pose
 _SLIP = 1e-4
-_SECOND_SAY = 0.6
+_SECOND_SAY, _SECOND_SLIP = 0.8, 0.01
 _OWN_SAY = 0.5  # beside the orienter's: a model of a few shapes is too sure of new ones
 
 
@@ -73,15 +73,15 @@ def with_known_kind(
 def seconded(model: Model, survey: Survey, general: Evidence) -> Evidence:
     """For a shape that the orienter has named. The two models err on different shapes.
 
-    The name stays only if the autoencoder knows the shape too.
+    The name stays only if the autoencoder gives the same one.
     """
     rotation = general.rotations[general.likelier_axes * 24]
     grid = voxelise_turned(survey.scan.points, rotation, model.resolution)
     odds = np.exp(model.judge(grid[None])[0].poses.astype(float))
-    if odds.sum() < 1 - _MOST_UNKNOWN:
-        return replace(general, category=None)
     name, _, by_pose = _likeliest_kind(model, odds)
-    return replace(general.times(by_pose**_SECOND_SAY), category=name)
+    if name != general.category or odds.sum() < 1 - _MOST_UNKNOWN:
+        return replace(general, category=None)
+    return general.times((by_pose + _SECOND_SLIP) ** _SECOND_SAY)
 
 
 def reconstruction_evidence(
