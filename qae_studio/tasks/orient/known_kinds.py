@@ -13,13 +13,14 @@ from qae_studio.learning.model import Model, Verdict, overlap
 from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.orienter.symmetry import symmetries_among
 from qae_studio.tasks.orient.evidence import Evidence
-from qae_studio.tasks.orient.squaring import square_up
+from qae_studio.tasks.orient.squaring import square_up, trimmed
 
 _MOST_UNKNOWN = 0.5
 _SYMMETRIC_MISMATCH = 0.02  # share of a shape's cells that a symmetry may move off it
 _ERROR_SCALE = 0.05  # of the least error: how fast the paper's rule loses faith in a worse pose
 _SLIP = 1e-4
 _SECOND_SAY, _SECOND_SLIP = 0.8, 0.01
+_ROUNDED = 0.05  # with fewer flat faces, as on an airplane, the autoencoder sees a tilt better
 _OWN_SAY = 0.5  # beside the orienter's: a model of a few shapes is too sure of new ones
 
 
@@ -81,6 +82,8 @@ def seconded(model: Model, survey: Survey, general: Evidence) -> Evidence:
     name, _, by_pose = _likeliest_kind(model, odds)
     if name != general.category or odds.sum() < 1 - _MOST_UNKNOWN:
         return replace(general, category=None)
+    if general.likelier_axes and survey.finder.axes(rotation, "").flatness < _ROUNDED:
+        general = replace(general, other_axes=trimmed(model, survey, rotation))
     return general.times((by_pose + _SECOND_SLIP) ** _SECOND_SAY)
 
 

@@ -1,12 +1,13 @@
 """Setting a shape square to the axes: the geometry proposes, an autoencoder chooses."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from qae_studio.geometry.axes import Axes, degrees_off, flattest, footing, untilted
-from qae_studio.geometry.cube import ROTATIONS
+from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise, voxelise_turned
 from qae_studio.learning.model import Model, Verdict
@@ -17,6 +18,7 @@ _FILE, _FILE_FLATNESS = 2.0, 14.0  # makers draw along the axes, even a screen t
 _REFINED = -1.0  # the model's correction is rougher than an angle measured on the mesh
 _BEYOND_DOUBT = 16.0
 _NEAR_DEGREES = 4.0
+_TRIM_DEGREES = 25.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,7 @@ def square_up(model: Model, survey: Survey) -> Squared:
     centred = (survey.cloud.vertices - (low + high) / 2) / (high - low).max()
     points = np.ascontiguousarray(centred.T, np.float32)
 
-    def tried(guesses: list[Axes]) -> list[Squared]:
-        grids = [voxelise_turned(points, axes.rotation, model.resolution) for axes in guesses]
-        rows = zip(guesses, grids, model.judge(np.array(grids)), strict=True)
-        return [_weighed(points, *row) for row in rows]
-
+    tried = partial(_tried, model, points)
     as_given = _weighed(points, survey.own_axes, grid, verdict)
     if not (model.settings.scores_poses and model.settings.distort):
         # This model has never seen a tilt, so only plain geometry can overrule the file.
@@ -66,6 +64,21 @@ def square_up(model: Model, survey: Survey) -> Squared:
     if slight and flattest([as_given.axes, best.axes]) is as_given.axes:
         best = as_given
     return replace(best, certainty=_certainty(model, best, trials))
+
+
+def trimmed(model: Model, survey: Survey, rotation: np.ndarray) -> np.ndarray:
+    """Of the guesses near to these axes, the one that the model likes best, in the same order."""
+    near = [a for a in survey.other_guesses if degrees_off(a.rotation @ rotation.T) < _TRIM_DEGREES]
+    if len(near) < 2:
+        return rotation
+    best = max(_tried(model, survey.scan.points, near), key=lambda trial: trial.merit).axes.rotation
+    return ROTATIONS[nearest_rotation(rotation @ best.T)] @ best
+
+
+def _tried(model: Model, points: np.ndarray, guesses: list[Axes]) -> list[Squared]:
+    grids = [voxelise_turned(points, axes.rotation, model.resolution) for axes in guesses]
+    rows = zip(guesses, grids, model.judge(np.array(grids)), strict=True)
+    return [_weighed(points, *row) for row in rows]
 
 
 def _weighed(points: np.ndarray, axes: Axes, grid: np.ndarray, verdict: Verdict) -> Squared:
