@@ -12,6 +12,7 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import ROTATIONS, YAWS, turn_degrees
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import CATEGORIES, generate
+from qae_studio.geometry.generated.primitives import ball, box, join, tube
 from qae_studio.geometry.generated.scenes import SCENES
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
@@ -65,6 +66,16 @@ def test_a_slight_tilt_is_taken_out_only_where_flat_faces_show_it(model):
         cloud = Shape(simplify(generate("airplane", UNSEEN + seed)).vertices).moved(tilt(seed))
         upright = cloud.moved(find_pose(model, cloud).rotation)
         assert np.array_equal(find_pose(model, upright).rotation, np.eye(3))
+
+
+def test_a_sloping_seat_does_not_tilt_a_thing_that_stands_on_its_feet(model):
+    legs = [tube([(x, 0, z), (x, 0.5, z / 2)], 0.02, 5) for x in (-0.4, 0.4) for z in (-0.5, 0.5)]
+    feet = [ball(0.03).at(x, 0, z) for x in (-0.4, 0.4) for z in (-0.5, 0.5)]
+    slope = Rotation.from_rotvec([3, 0, 0], degrees=True).as_matrix()
+    seat, rest = box((-0.4, 0.4), (0.45, 0.6), (-0.3, 0.3)), join(legs + feet)
+    vertices = np.vstack([seat.vertices @ slope.T, rest.vertices])
+    stool = Shape(vertices, np.vstack([seat.faces, rest.faces + len(seat.vertices)]))
+    assert np.array_equal(find_pose(model, stool).rotation, np.eye(3))
 
 
 def test_chairs_that_are_wider_than_tall_come_upright(model):

@@ -56,9 +56,10 @@ def _looks_square(look: Look) -> bool:
 
 def _askew_logit(given: Trial, best: Trial) -> float:
     """That the shape lies off its file's axes, and on the best of the others."""
-    slight = degrees_off(best.axes.rotation) < _SLIGHT_DEGREES
-    if slight and flattest([given.axes, best.axes]) is best.axes:
-        return 2 * _HOPELESS  # no network sees so small a tilt, but flat faces leave no doubt
+    if degrees_off(best.axes.rotation) < _SLIGHT_DEGREES:
+        # No network sees so small a tilt. Flat faces show it, unless they are a sloping seat's.
+        is_real = flattest([given.axes, best.axes]) is best.axes and best.footing >= given.footing
+        return 2 * _HOPELESS if is_real else -2 * _HOPELESS
     seen = 1.35 * log_expit(given.look.level) + 0.65 * log_expit(given.look.square)
     return float(6.8 * best.axes.flatness**0.5 - 13.3 * given.axes.flatness**0.5 - seen - 3.5)
 

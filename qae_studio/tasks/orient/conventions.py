@@ -102,7 +102,7 @@ def _weigh(shapes: Sequence[Evidence]) -> tuple[list[np.ndarray], str | None]:
     # A shape does not vote on its own prior.
     priors = np.concatenate([softmax(total - chunk, axis=1) @ chances for chunk in votes()])
     ups = np.bincount(usual_up, softmax(total), 7)[:6]
-    up = axis_name(frame.matrix @ UPS[ups.argmax()]) if ups.max() > 0.8 else None
+    up = axis_name(frame.matrix @ UPS[ups.argmax()]) if ups.max() > 0.5 else None
     return [_kinds(shape) @ prior for shape, prior in zip(shapes, priors, strict=True)], up
 
 

@@ -23,6 +23,10 @@ class Trial:
     signs: np.ndarray  # that these are the shape's own axes
 
     @property
+    def footing(self) -> float:
+        return float(self.signs[-1])
+
+    @property
     def merit(self) -> float:
         return float(self.signs @ _WEIGHTS)
 
