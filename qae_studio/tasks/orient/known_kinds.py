@@ -63,6 +63,7 @@ def with_known_kind(
     if odds.sum() < 1 - _MOST_UNKNOWN:
         return None
     name, has_front, by_pose = _likeliest_kind(model, odds)
+    general = _retrimmed(model, survey, general)
     if rule == "scores":
         found = general.times(by_pose ** (1 if model.is_general else _OWN_SAY))
     else:
@@ -82,9 +83,15 @@ def seconded(model: Model, survey: Survey, general: Evidence) -> Evidence:
     name, _, by_pose = _likeliest_kind(model, odds)
     if name != general.category or odds.sum() < 1 - _MOST_UNKNOWN:
         return replace(general, category=None)
-    if general.likelier_axes and survey.finder.axes(rotation, "").flatness < _ROUNDED:
-        general = replace(general, other_axes=trimmed(model, survey, rotation))
-    return general.times((by_pose + _SECOND_SLIP) ** _SECOND_SAY)
+    return _retrimmed(model, survey, general).times((by_pose + _SECOND_SLIP) ** _SECOND_SAY)
+
+
+def _retrimmed(model: Model, survey: Survey, general: Evidence) -> Evidence:
+    axes = general.other_axes
+    if not (model.is_general and general.likelier_axes) or axes is None:
+        return general
+    is_rounded = survey.finder.axes(axes, "").flatness < _ROUNDED
+    return replace(general, other_axes=trimmed(model, survey, axes)) if is_rounded else general
 
 
 def reconstruction_evidence(
