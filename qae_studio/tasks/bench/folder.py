@@ -1,15 +1,19 @@
 """What a shape costs in a folder through `align`, beside a trimesh load and export of it."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import StudioError
 from qae_studio.files.meshes import encode_mesh, read_shape
+from qae_studio.files.shape_cache import FOLDER_VARIABLE
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.learning.model import Model
@@ -67,9 +71,18 @@ def _libraries(data: Path | None, quick: bool, scratch: Path) -> Iterator[tuple[
         yield "from ModelNet, square, OFF", [scratch / path.name for path in real_paths]
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """So that a file which an earlier run has seen is weighed again."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, {FOLDER_VARIABLE: folder}):
+        yield
+
+
 def _align(model: Model, files: Sequence[Path], scratch: Path) -> None:
     out = Path(tempfile.mkdtemp(dir=scratch))
-    for row in list(align(model, find_batch(files, out), out, AlignOptions())):
+    with empty_cache():
+        rows = list(align(model, find_batch(files, out), out, AlignOptions()))
+    for row in rows:
         if row.error:
             raise StudioError(f"a file of the benchmark failed: {row.source}: {row.error}")
 

@@ -1,6 +1,7 @@
 """Our copies, imported by Blender: there, upright is +Z and a shape faces -Y."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -39,9 +40,19 @@ def imported(tmp_path_factory):
     scene = {"vertices": UPRIGHT.tolist(), "faces": FACES, "lying": LYING.tolist()}
     (folder / "scene.json").write_text(json.dumps(scene))
     script = Path(__file__).with_name("inside_blender.py")
-    command = ["blender", "-b", "--factory-startup", "--python-exit-code", "1", "-P", script]
+    command = [
+        shutil.which("blender"),
+        "-b",
+        "--factory-startup",
+        "--python-exit-code",
+        "1",
+        "-P",
+        script,
+    ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--", folder], **pipes) as blender:
+    # Debian's Blender takes its Python from the PATH, and a pyenv or a venv there has no NumPy.
+    environment = os.environ | {"PATH": os.defpath}
+    with subprocess.Popen([*command, "--", folder], env=environment, **pipes) as blender:
         assert "exported\n" in blender.stdout
         sources = sorted(folder.glob("rig*"))
         triangles = UPRIGHT[FACES].reshape(-1, 3)
