@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.topology import Topology
+from qae_studio.geometry.topology import Topology, coarsened
 
 _BULK = 0.95  # of the area or the points: specks are sought among the rest
 _GAP = 0.4  # an empty shell this thick, for its radius, parts a speck from the shape
@@ -20,7 +20,8 @@ _BROAD = 0.25
 
 
 def subject_of(shape: Shape) -> tuple[Shape, Topology | None]:
-    """The shape itself, unless something is left out; and its topology, if it is a mesh."""
+    """The shape itself, unless it is dense or something is left out; and a mesh's topology."""
+    shape = coarsened(shape)
     if shape.is_mesh and (topology := Topology(shape)).areas.any():
         kept = np.flatnonzero(_near(shape.vertices, shape.faces, topology.areas))
         kept = _without_scenery(shape, topology, kept)

@@ -1,22 +1,25 @@
 """How the triangles of a soup meet: its connected pieces, its creases and its open borders."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Shape
 
 _CREASE_COSINE = np.cos(np.radians(32))
+_MOST_FACES, _CELLS = 400_000, 256
 
 
 class Topology:
     """Vertices at one place count as one. A side is numbered 3 × its face + its first corner."""
 
     def __init__(self, mesh: Shape) -> None:
-        x, y, z = (mesh.vertices - mesh.vertices[mesh.faces[0, 0]]).T
-        places, welded = np.unique(x + np.pi * y + np.e**2 * z, return_inverse=True)
+        names = _named(mesh.vertices - mesh.vertices[mesh.faces[0, 0]])
+        places, welded = np.unique(names, return_inverse=True)
         self._mesh, self._places, self._corners = mesh, len(places), welded[mesh.faces]
         a, b, c = (mesh.vertices[corner].T for corner in mesh.faces.T)
         crossed = np.cross(b - a, c - a, axis=0)
@@ -50,3 +53,25 @@ class Topology:
         faces, vertices = self._mesh.faces, self._mesh.vertices
         face, corner = np.divmod(sides, 3)
         return vertices[faces[face, corner]], vertices[faces[face, (corner + 1) % 3]]
+
+
+def coarsened(mesh: Shape) -> Shape:
+    """A dense mesh with the vertices of each small cell merged into one of them."""
+    if len(mesh.faces) <= _MOST_FACES:
+        return mesh
+    some = mesh.vertices[mesh.faces[spread_indices(len(mesh.faces), 10_000), 0]]
+    low, high = np.quantile(some, (0.01, 0.99), axis=0)  # a far speck must not set the size
+    cell = (high - low).max() / _CELLS
+    if not cell:
+        return mesh
+    names = _named(np.rint((mesh.vertices - (low + high) / 2) / cell))
+    _, first, merged = np.unique(names, return_index=True, return_inverse=True)
+    a, b, c = corners = merged.astype(np.int32)[mesh.faces].T
+    faces = corners.T[(a != b) & (b != c) & (c != a)]
+    return replace(mesh, vertices=mesh.vertices[first], faces=faces, parts=())
+
+
+def _named(points: np.ndarray) -> np.ndarray:
+    """One number for each place, which is far quicker to sort than three."""
+    x, y, z = points.T
+    return x + np.pi * y + np.e**2 * z

@@ -62,3 +62,18 @@ def test_a_soup_of_two_boxes_has_two_pieces_and_their_24_edges():
     topology = Topology(Shape(corners, np.arange(len(corners)).reshape(-1, 3)))
     assert len(set(topology.pieces[topology.areas > 0])) == 2
     assert np.linalg.norm(np.subtract(*topology.ends(topology.creases)), axis=1).sum() == 24
+
+
+def test_a_dense_scan_is_coarsened_and_still_loses_its_floor_and_speck():
+    u, v = np.meshgrid(*[np.linspace(0, 1, 700)] * 2)
+    angle = 2 * np.pi * u
+    points = np.stack([0.1 * np.cos(angle), v, 0.1 * np.sin(angle) * (1 + v)], -1).reshape(-1, 3)
+    corners = np.arange(700 * 700).reshape(700, 700)[:-1, :-1].reshape(-1, 1)
+    faces = np.vstack([corners + np.array(steps) for steps in ((0, 1, 701), (0, 701, 700))])
+    scene = scan = Shape(points, faces)
+    for stage in (SCENES["on a floor"], SCENES["with a far speck"]):
+        scene = stage(scene, np.random.default_rng(0))
+    subject = subject_of(scene)[0]
+    assert len(subject.faces) < len(faces) / 2
+    assert np.allclose(subject.bounds(), scan.bounds(), atol=0.01)
+    assert subject.face_areas().sum() == pytest.approx(scan.face_areas().sum(), rel=0.05)
