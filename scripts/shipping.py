@@ -4,7 +4,7 @@ from pathlib import Path
 
 from qae_studio.files.checkpoint import restore_checkpoint
 from qae_studio.learning.training import Trainer
-from qae_studio.tasks.train import checkpoint_path, train_to_file
+from qae_studio.workflows.train.run import checkpoint_path, train_to_file
 
 TERMS = "Trained in part on ModelNet (Wu et al., CVPR 2015), which is for academic research only."
 

@@ -23,12 +23,12 @@ from qae_studio.files.orienter_file import save_orienter
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.cube import POSES_OF_UP
 from qae_studio.geometry.generated import CATEGORIES
-from qae_studio.learning.device import choose_device, mixed_precision
 from qae_studio.learning.optimiser import Optimiser
 from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.orienter.network import Layout, OrbitNetwork
 from qae_studio.learning.orienter.views import draw_views
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.runtime.device import choose_device, mixed_precision
 from scripts.orienter import sources
 from scripts.orienter.objective import Objective
 from scripts.orienter.pool import Pool

@@ -23,10 +23,10 @@ from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells
-from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
-from qae_studio.learning.device import choose_device
+from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.runtime.device import choose_device
 from scripts.shipping import train_and_report
 
 RESOLUTION = 32
@@ -55,7 +55,7 @@ OTHER_SHARE = 0.8
 GENERATED_SHARE = 0.45
 GENERATED = {"chair": 1500, "car": 900}
 OTHER_GENERATED = 450
-STRANGERS_OF_A_KIND = 50
+NEGATIVES_OF_A_KIND = 50
 
 
 class Shells:
@@ -98,7 +98,7 @@ def training_examples(shells: Shells, names: tuple[str, ...]) -> list[Example]:
         examples += upright(made, index, share * GENERATED_SHARE)
     for kind in OTHER_KINDS if len(names) > 1 else ():
         many = 8 if kind == "assembly" else 1
-        examples += upright(shells.generated(kind, many * STRANGERS_OF_A_KIND), STRANGER, many)
+        examples += upright(shells.generated(kind, many * NEGATIVES_OF_A_KIND), NEGATIVE, many)
     return examples
 
 

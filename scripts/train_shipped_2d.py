@@ -22,12 +22,12 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import SIZE, VIEW, as_bytes, render_depth
 from qae_studio.geometry.generated import OTHER_KINDS, generate
 from qae_studio.geometry.packing import pack
-from qae_studio.geometry.raster import view_from
 from qae_studio.geometry.shape import Shape
-from qae_studio.learning.dataset import STRANGER, Category, Dataset, Example
-from qae_studio.learning.device import choose_device
+from qae_studio.geometry.viewing import view_from
+from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.runtime.device import choose_device
 from scripts.shipping import train_and_report
 
 QAE = TrainSettings.usual("depth", steps=6500, latent_size=128, learning_rate=1.5e-3, pretrain=0.5)
@@ -38,7 +38,7 @@ SETTINGS = {
 # How often a chair is drawn as it is, in two other proportions, from elsewhere, and reclined.
 VARIANTS = (0.32, 0.19, 0.19, 0.1, 0.2)
 GENERATED, GENERATED_SHARE = 600, 0.4
-STRANGERS = (*OTHER_KINDS, "car", "airplane", "table", "bed", "monitor")
+NEGATIVES = (*OTHER_KINDS, "car", "airplane", "table", "bed", "monitor")
 
 
 def variants(chair: Shape, random: np.random.Generator) -> list[np.ndarray]:
@@ -80,8 +80,8 @@ def training_examples(data: Path) -> list[Example]:
         for row in np.concatenate([rows, lying[:, None]], axis=1):
             weights = share / len(rows) * np.array(VARIANTS)
             examples += (Example(pack(p), 0, True, w) for p, w in zip(row, weights, strict=True))
-    others = (render_depth(generate(kind, seed)).depth for kind in STRANGERS for seed in range(14))
-    return examples + [Example(pack(p), STRANGER) for p in cached(folder / "others.npy", others)]
+    others = (render_depth(generate(kind, seed)).depth for kind in NEGATIVES for seed in range(14))
+    return examples + [Example(pack(p), NEGATIVE) for p in cached(folder / "others.npy", others)]
 
 
 def main(

@@ -22,9 +22,9 @@ from qae_studio.geometry.generated import generate
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.learning.dataset import Category, Dataset, Example
-from qae_studio.learning.device import choose_device
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.runtime.device import choose_device
 from qae_studio.transforms.splines_settings import PAPER_WARPS
 from scripts.shipping import train_and_report
 from scripts.train_shipped_2d import cached, chairs

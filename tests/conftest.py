@@ -24,6 +24,6 @@ def shared():
 
 @pytest.fixture(scope="session")
 def model():
-    from qae_studio.tasks.models import open_model
+    from qae_studio.inference.models import open_model
 
     return open_model(device="cpu")

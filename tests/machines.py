@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 import torch
 
-from qae_studio.learning import device
+from qae_studio.runtime import device
 
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device"
 

@@ -21,12 +21,12 @@ from qae_studio.cli.common import (
 from qae_studio.cli.output import counted, say
 from qae_studio.errors import UsageError
 from qae_studio.files.conventions import PRESETS, Program
-from qae_studio.files.manifest import MANIFEST_NAME, Entry
+from qae_studio.files.manifest import MANIFEST_NAME, ManifestRow
 from qae_studio.geometry.frames import Origin, Stated, parse_axis
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.align import Listener
-    from qae_studio.tasks.orient.conventions import Convention
+    from qae_studio.inference.orient.conventions import Convention
+    from qae_studio.workflows.align.batch import Listener
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace copies that exist. Sources are never replaced.")
@@ -85,10 +85,10 @@ def align(
     device: Device = "auto",
 ) -> None:
     """Write upright copies of meshes or depth maps, each in its own format, and alignment.json."""
-    from qae_studio.learning.team import joined
-    from qae_studio.tasks import align as task
-    from qae_studio.tasks.discover import are_images
-    from qae_studio.tasks.earlier_copies import name_copies
+    from qae_studio.files.discover import are_images
+    from qae_studio.runtime.distributed import joined
+    from qae_studio.workflows.align import batch as task
+    from qae_studio.workflows.align.earlier_copies import name_copies
 
     if preset and (up or front):
         raise UsageError("--preset chooses the up and the front; leave out --up and --front")
@@ -111,17 +111,19 @@ def align(
         on_copies=lambda folder, count: skipped.append(name_copies(folder, count)),
     )
 
-    from qae_studio.tasks.models import open_model  # slow, so a wrong call is refused first
+    from qae_studio.inference.models import open_model  # slow, so a wrong call is refused first
 
     images = are_images(source.path for source in sources)
-    with joined(device) as (team, where):
+    with joined(device) as (processes, where):
         opened = open_model(model, where.type, "depth" if images else "voxels")
 
-        def rows(listener: task.Listener) -> Generator[Entry, None, None]:
+        def rows(listener: task.Listener) -> Generator[ManifestRow, None, None]:
             how = {"overwrite": overwrite, "dry_run": dry_run}
-            return task.align(opened, sources, out, options, team=team, listener=listener, **how)
+            return task.align(
+                opened, sources, out, options, processes=processes, listener=listener, **how
+            )
 
-        if not team.leads:
+        if not processes.leads:
             next(rows(task.Listener()), None)  # does this rank's share, and has no rows to report
             return
         skipped = unread_lines(paths) + skipped
@@ -140,7 +142,7 @@ def apply(
     sheet: Sheet = False,
 ) -> None:
     """Write the copies that a manifest describes: after a dry run, or a correction by hand."""
-    from qae_studio.tasks.apply import apply_rows, find_manifest, rows_to_apply
+    from qae_studio.workflows.align.apply import apply_rows, find_manifest, rows_to_apply
 
     manifest = find_manifest(manifest)
     out = out or manifest.parent
@@ -154,7 +156,7 @@ def _axis(text: str | None) -> str | None:
 
 
 def _run(
-    start: Callable[["Listener"], Generator[Entry, None, None]],
+    start: Callable[["Listener"], Generator[ManifestRow, None, None]],
     total: int,
     out: Path,
     *,
@@ -163,9 +165,9 @@ def _run(
     skipped: Sequence[str] = (),
 ) -> int:
     """Returns the exit status."""
-    from qae_studio.tasks.align import Listener
+    from qae_studio.workflows.align.batch import Listener
 
-    rows: list[Entry] = []
+    rows: list[ManifestRow] = []
     conventions: list[Convention] = []
     try:
         with progress_bar() as progress:
@@ -198,7 +200,7 @@ def _run(
     return 1 if counts["failed"] else 0
 
 
-def _list_problems(rows: list[Entry]) -> None:
+def _list_problems(rows: list[ManifestRow]) -> None:
     for row in rows:
         for note in row.notes:
             say(f"note    {row.source}: {note}")
@@ -226,7 +228,7 @@ def _tell_conventions(conventions: list["Convention"]) -> None:
         say("If that is wrong, say how the files stand with --source-up.")
 
 
-def _offer_gathering(rows: list[Entry], dry_run: bool) -> None:
+def _offer_gathering(rows: list[ManifestRow], dry_run: bool) -> None:
     files = {file for row in rows for file in row.outside}
     folders = sorted({file.parent for file in files})
     if folders:
@@ -241,8 +243,8 @@ def _offer_gathering(rows: list[Entry], dry_run: bool) -> None:
         say(f"  and {counted(len(folders) - _MOST_FOLDERS, 'more folder')}")
 
 
-def _draw_sheets(rows: list[Entry], out: Path) -> None:
-    from qae_studio.tasks.contact_sheet import write_contact_sheets
+def _draw_sheets(rows: list[ManifestRow], out: Path) -> None:
+    from qae_studio.workflows.align.contact_sheet import write_contact_sheets
 
     pages = []
     with progress_bar() as progress:

@@ -16,7 +16,7 @@ from qae_studio.cli.match import match
 from qae_studio.cli.render import render
 from qae_studio.cli.train import train
 from qae_studio.errors import StudioError, UsageError
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 
 def window(

@@ -9,7 +9,7 @@ import typer
 from qae_studio.cli.common import Device, console
 from qae_studio.cli.output import say
 from qae_studio.errors import UsageError
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 Name = Literal[
     "paper",
@@ -72,7 +72,7 @@ def bench(
             raise UsageError(f"{option} is for bench paper, not bench {name}")
     if data and len(data) > 1:
         raise UsageError(f"bench {name} takes one --data")
-    module = "qae_studio.gui.bench" if name == "window" else f"qae_studio.tasks.bench.{name}"
+    module = "benchmarks.window" if name == "window" else f"benchmarks.{name}"
     for section in import_module(module).run(data[0] if data else None, quick, device):
         typer.echo(section)
 
@@ -80,7 +80,7 @@ def bench(
 def _paper(
     data: list[Path], out: Path | None, quick: bool, device: str, only: list[str], jobs: int | None
 ) -> None:
-    from qae_studio.tasks.bench.paper.command import run
+    from qae_studio.workflows.paper.command import run
 
     def tell(line: str) -> None:
         console.print(printable(line))

@@ -17,7 +17,7 @@ from rich.progress import (
 
 from qae_studio.cli.output import counted
 from qae_studio.geometry.pose import Rule
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -43,7 +43,7 @@ PoseRule = Annotated[
 
 def unread_lines(paths: Sequence[Path]) -> list[str]:
     """A line for each 3D file that a search passes over, and one with their count."""
-    from qae_studio.tasks.discover import unread_files
+    from qae_studio.files.discover import unread_files
 
     lines = [f"skipped {file}: {why}" for file, why in unread_files(paths).items()]
     total = f"Skipped {counted(len(lines), 'file')} in formats that are not read."

@@ -18,7 +18,7 @@ from qae_studio.cli.common import (
 )
 from qae_studio.cli.output import say
 from qae_studio.errors import FileError, StudioError
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 
 def evaluate(
@@ -34,9 +34,9 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Turn upright shapes at random, and measure how well a model restores and rebuilds them."""
-    from qae_studio.tasks import evaluate as task
-    from qae_studio.tasks.discover import require_meshes_or_images
-    from qae_studio.tasks.models import open_model_for
+    from qae_studio.files.discover import require_meshes_or_images
+    from qae_studio.inference.models import open_model_for
+    from qae_studio.workflows import evaluate as task
 
     files = [source.path for source in require_meshes_or_images(paths)]
     warn_of_unread(paths)

@@ -14,8 +14,8 @@ def info(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list for scripts.")] = False,
 ) -> None:
     """Measure shapes: triangles, area, extents and declared up axis, in each file's own units."""
-    from qae_studio.tasks.discover import require_sources
-    from qae_studio.tasks.info import describe
+    from qae_studio.files.discover import require_sources
+    from qae_studio.workflows.info import describe
 
     files = [source.path for source in require_sources(paths)]
     warn_of_unread(paths)

@@ -7,7 +7,7 @@ import typer
 
 from qae_studio.cli.common import CategoryName, Device, ModelFile, console, progress_bar
 from qae_studio.cli.output import say
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 _PICTURES = "Pictures and movies"
 
@@ -47,7 +47,7 @@ def interpolate(
     ] = False,
 ) -> None:
     """Write the shapes between A and B, upright and in one frame, whatever their poses."""
-    from qae_studio.tasks.interpolate import InterpolateRequest, Note, run_interpolate
+    from qae_studio.workflows.interpolate import InterpolateRequest, Note, run_interpolate
 
     request = InterpolateRequest(
         first=first,

@@ -7,7 +7,7 @@ import typer
 
 from qae_studio.cli.common import Device, ModelFile, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import counted, say
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 
 def match(
@@ -43,7 +43,7 @@ def match(
     device: Device = "auto",
 ) -> None:
     """Find the points of one chair on others."""
-    from qae_studio.tasks.match import MatchRequest, run_match
+    from qae_studio.workflows.match.batch import MatchRequest, run_match
 
     request = MatchRequest(
         source, targets, points, out, out_3d, slicer, model, paper, upright, overwrite, device

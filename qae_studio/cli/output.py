@@ -2,7 +2,7 @@
 
 import sys
 
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 
 def say(line: str) -> None:

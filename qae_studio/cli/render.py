@@ -9,7 +9,7 @@ import typer
 from qae_studio.cli.common import Device, Paths, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import counted, say
 from qae_studio.errors import FileError
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 
 def render(
@@ -24,8 +24,8 @@ def render(
     device: Device = "auto",
 ) -> None:
     """Write a 64×64 PNG of each upright mesh, from the view that the 2D models use."""
-    from qae_studio.tasks import render as task
-    from qae_studio.tasks.discover import require_sources
+    from qae_studio.files.discover import require_sources
+    from qae_studio.workflows import render as task
 
     sources = require_sources(paths)
     warn_of_unread(paths)

@@ -20,11 +20,11 @@ from qae_studio.learning.settings import (
     Representation,
     TrainSettings,
 )
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 from qae_studio.transforms.splines_settings import WARPS, Solver
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.train import Notes, Progress, Reading
+    from qae_studio.workflows.train.run import Notes, Progress, Reading
 
 _DEFAULT = TrainSettings()
 
@@ -119,17 +119,17 @@ def train(
         pretrain=pretrain,
         warps=replace(splines, solver=solver or splines.solver),
     )
-    from qae_studio.learning.team import joined
-    from qae_studio.tasks.train import TrainRequest, run_training
+    from qae_studio.runtime.distributed import joined
+    from qae_studio.workflows.train.run import TrainRequest, run_training
 
-    with joined(device) as (team, where):
+    with joined(device) as (processes, where):
         request = TrainRequest(
             paths, out, aligned or (), settings, category, where.type, resume, overwrite
         )
-        if resume and team.leads:
+        if resume and processes.leads:
             _say_what_resumes(context, out)
-        with closing(run_training(request, team)) as events:
-            if not team.leads:
+        with closing(run_training(request, processes)) as events:
+            if not processes.leads:
                 deque(events, maxlen=0)
                 return
             warn_of_unread([*paths, *(aligned or ())])
@@ -140,7 +140,7 @@ def train(
 def _say_what_resumes(context: typer.Context, out: Path) -> None:
     """A run keeps its settings, and an option that asks for others must not go unanswered."""
     from qae_studio.files.checkpoint import checkpoint_options
-    from qae_studio.tasks.train import checkpoint_path
+    from qae_studio.workflows.train.run import checkpoint_path
 
     checkpoint = checkpoint_path(out)
     if not checkpoint.exists():
@@ -162,7 +162,7 @@ def _say_what_resumes(context: typer.Context, out: Path) -> None:
 
 def _follow(events: Iterator["Reading | Notes | Progress"], out: Path) -> int:
     """Shows the run's progress, and gives its exit status."""
-    from qae_studio.tasks.train import Notes, Reading
+    from qae_studio.workflows.train.run import Notes, Reading
 
     failed, validation, terms = False, None, ""
     with progress_bar() as bars:

@@ -48,7 +48,7 @@ class Receipt:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class ManifestRow:
     source: str
     status: Literal["aligned", "unsure", "failed"]
     output: str | None = None
@@ -128,7 +128,7 @@ def rigid_matrix(values: Any) -> Matrix:
     return tuple(map(tuple, (matrix + 0.0).tolist()))
 
 
-def read_manifest(path: Path) -> list[Entry]:
+def read_manifest(path: Path) -> list[ManifestRow]:
     """A row with a mistake becomes a failed Entry; only a fault of the whole file is raised."""
     try:
         return decode_manifest(path.read_bytes(), path)
@@ -136,12 +136,14 @@ def read_manifest(path: Path) -> list[Entry]:
         raise FileError(path, f"cannot be read: {error.strerror}") from error
 
 
-def write_manifest(path: Path, entries: Iterable[Entry], in_doubt: Container[str] = ()) -> None:
+def write_manifest(
+    path: Path, entries: Iterable[ManifestRow], in_doubt: Container[str] = ()
+) -> None:
     """Rows whose output is `in_doubt` are shown as failed, and read back as they were."""
     write_atomic(path, encode_manifest(entries, path, in_doubt))
 
 
-def decode_manifest(data: bytes, path: Path) -> list[Entry]:
+def decode_manifest(data: bytes, path: Path) -> list[ManifestRow]:
     try:
         document = json.loads(data)
     except json.JSONDecodeError as error:
@@ -162,7 +164,9 @@ def decode_manifest(data: bytes, path: Path) -> list[Entry]:
     return [_decode_row(row, n, folder) for n, row in enumerate(document["shapes"], 1) if row]
 
 
-def encode_manifest(entries: Iterable[Entry], path: Path, in_doubt: Container[str] = ()) -> bytes:
+def encode_manifest(
+    entries: Iterable[ManifestRow], path: Path, in_doubt: Container[str] = ()
+) -> bytes:
     folder = Path(os.path.realpath(path.parent))
     rows = []
     for entry in entries:
@@ -180,7 +184,7 @@ def encode_manifest(entries: Iterable[Entry], path: Path, in_doubt: Container[st
     return text.encode("utf-8", "backslashreplace")
 
 
-def _decode_row(row: Any, number: int, folder: Path) -> Entry:
+def _decode_row(row: Any, number: int, folder: Path) -> ManifestRow:
     if isinstance(row, dict) and row.get("error") == _INTERRUPTED:
         row = row.get("previous", row)
     place: dict[str, Any] = {"source": f"row {number}"}
@@ -193,7 +197,7 @@ def _decode_row(row: Any, number: int, folder: Path) -> Entry:
         extra = {key: value for key, value in row.items() if key not in _KNOWN_FIELDS}
         if status == "failed" and row.get("matrix") is None:
             error = _text(row, "error") or "marked as failed"
-            return Entry(**place, status="failed", error=error, extra=extra)
+            return ManifestRow(**place, status="failed", error=error, extra=extra)
         place["output"] = PurePosixPath(_text(row, "output") or Path(source).name).as_posix()
         if status == "failed" and "error" in row:
             status = "aligned"  # we refused this row, and its matrix may have been put right
@@ -203,10 +207,12 @@ def _decode_row(row: Any, number: int, folder: Path) -> Entry:
     except (ValueError, UsageError) as error:
         if status in _WITH_COPY:
             row = row | {"status": "failed", "error": str(error)}
-        return Entry(**place, status="failed", error=str(error), corrected=True, unreadable=row)
+        return ManifestRow(
+            **place, status="failed", error=str(error), corrected=True, unreadable=row
+        )
 
 
-def _decode_pose(row: dict[str, Any], **fields: Any) -> Entry:
+def _decode_pose(row: dict[str, Any], **fields: Any) -> ManifestRow:
     notes, origin = row.get("notes"), row.get("origin")
     up, front = (text and parse_axis(text) for text in (_text(row, "up"), _text(row, "front")))
     if up and front:
@@ -225,8 +231,8 @@ def _decode_pose(row: dict[str, Any], **fields: Any) -> Entry:
     receipt = _decode_receipt(row.get("receipt"))
     wanted = (receipt.wanted or fields["output"]) if receipt else ""
     fields["gather"] = decode_gather(row.get("gather"), fields["base"] / fields["source"], wanted)
-    edited = receipt is None or receipt.decision != Entry(**fields).decision
-    return Entry(**fields, receipt=receipt, corrected=edited or row.get("corrected") is True)
+    edited = receipt is None or receipt.decision != ManifestRow(**fields).decision
+    return ManifestRow(**fields, receipt=receipt, corrected=edited or row.get("corrected") is True)
 
 
 def _decode_receipt(stored: Any) -> Receipt | None:
@@ -263,7 +269,7 @@ def _base(source: str, stored: str | None, folder: Path) -> Path:
     return next((place for place in places if os.path.lexists(place / source)), places[0])
 
 
-def _encode_row(entry: Entry, folder: Path) -> Any:
+def _encode_row(entry: ManifestRow, folder: Path) -> Any:
     if entry.unreadable is not None:
         return entry.unreadable
     row: dict[str, Any] = {"source": entry.source}

@@ -33,7 +33,7 @@ _TABLE = """CREATE TABLE IF NOT EXISTS shapes
     (key BLOB PRIMARY KEY, used INTEGER, seal BLOB, buffers BLOB, packed BLOB)"""
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     seal: bytes  # empty if it must not be kept
     buffers: bytes  # JSON: the URIs of the other files that hold its geometry
     packed: bytes
@@ -44,19 +44,19 @@ def cache_file() -> Path:
     return Path(folder).expanduser().absolute() / f"shapes-{FORMAT}.sqlite"
 
 
-def read_entry(path: Path, read: Callable[[Path], bytes]) -> Entry:
+def read_entry(path: Path, read: Callable[[Path], bytes]) -> CacheEntry:
     """Reads the file with `read`, and seals the result. For a reader process."""
     return sealed_entry(path, time.time_ns(), read(path))
 
 
-def sealed_entry(path: Path, started: int, packed: bytes) -> Entry:
+def sealed_entry(path: Path, started: int, packed: bytes) -> CacheEntry:
     """For what was made of the file, whose reading began at `started`, in nanoseconds."""
     buffers = json.dumps(buffer_uris(path)).encode()
     with suppress(OSError):
         statuses = _statuses(path, buffers)
         if all(_was_at_rest(status, started) for status in statuses):
-            return Entry(_seal(statuses, packed), buffers, packed)
-    return Entry(b"", buffers, packed)
+            return CacheEntry(_seal(statuses, packed), buffers, packed)
+    return CacheEntry(b"", buffers, packed)
 
 
 class ShapeCache:
@@ -67,7 +67,7 @@ class ShapeCache:
         self._file = cache_file()
         self._folder = Path.cwd()
         self._wait: float = _WAIT_SECONDS
-        self._new: list[tuple[bytes, Entry]] = []
+        self._new: list[tuple[bytes, CacheEntry]] = []
         self._touched: list[bytes] = []
         self._saved = time.monotonic()
 
@@ -75,7 +75,7 @@ class ShapeCache:
         entries = self._entries([self._file_key(path) for path in paths])
         return [_unsealed(entry, path) for entry, path in zip(entries, paths, strict=True)]
 
-    def put(self, path: Path, entry: Entry) -> None:
+    def put(self, path: Path, entry: CacheEntry) -> None:
         if entry.seal:
             self._keep(self._file_key(path), entry)
 
@@ -85,7 +85,7 @@ class ShapeCache:
         packed = _unsealed(self._entries([key])[0], None)
         if packed is None:
             packed = make()
-            self._keep(key, Entry(_seal([], packed), _NO_BUFFERS, packed))
+            self._keep(key, CacheEntry(_seal([], packed), _NO_BUFFERS, packed))
         return packed
 
     def close(self) -> None:
@@ -97,8 +97,8 @@ class ShapeCache:
     def _key(self, name: str) -> bytes:
         return hashlib.sha256(os.fsencode(f"{self._recipe}\0{name}")).digest()[:16]
 
-    def _entries(self, keys: list[bytes]) -> list[Entry | None]:
-        found: dict[bytes, Entry] = {}
+    def _entries(self, keys: list[bytes]) -> list[CacheEntry | None]:
+        found: dict[bytes, CacheEntry] = {}
         lately = time.time() - _TOUCH_SECONDS
         with suppress(sqlite3.Error, OSError), self._database() as database:
             for start in range(0, len(keys), _KEYS_AT_ONCE):
@@ -106,12 +106,12 @@ class ShapeCache:
                 query = "SELECT key, used < ?, seal, buffers, packed FROM shapes WHERE key IN "
                 query += f"({','.join('?' * len(some))})"
                 for key, is_old, *entry in database.execute(query, (lately, *some)):
-                    found[key] = Entry(*entry)
+                    found[key] = CacheEntry(*entry)
                     if is_old:
                         self._touched.append(key)
         return [found.get(key) for key in keys]
 
-    def _keep(self, key: bytes, entry: Entry) -> None:
+    def _keep(self, key: bytes, entry: CacheEntry) -> None:
         self._new.append((key, entry))
         if time.monotonic() - self._saved > _SAVE_SECONDS:
             self._save()
@@ -157,7 +157,7 @@ def _drop_oldest(database: sqlite3.Connection) -> None:
             return
 
 
-def _unsealed(entry: Entry | None, path: Path | None) -> bytes | None:
+def _unsealed(entry: CacheEntry | None, path: Path | None) -> bytes | None:
     if entry:
         with suppress(OSError, ValueError, TypeError):  # a damaged row may hold anything
             if entry.seal == _seal(_statuses(path, entry.buffers) if path else [], entry.packed):

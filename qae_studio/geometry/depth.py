@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 
 from qae_studio.geometry.frames import declared_frame
-from qae_studio.geometry.raster import cell_faces, view_from
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.viewing import cell_faces, view_from
 from qae_studio.geometry.zbuffer import ZBuffer
 
 SIZE = 64

@@ -14,7 +14,7 @@ from qae_studio.gui.menus import DEVICES, Menus
 from qae_studio.gui.theme import DARK, LIGHT, theme
 from qae_studio.gui.widgets import column, holder
 from qae_studio.gui.workspace import Studio, Workspace, refresher
-from qae_studio.session.jobs import describe
+from qae_studio.runtime.jobs import describe
 
 # Each is the class <Title>Workspace in gui/<key>/workspace.py.
 WORKSPACES = {"align": "Align", "explore": "Explore", "match": "Match", "train": "Train"}

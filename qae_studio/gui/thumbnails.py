@@ -10,7 +10,8 @@ from PySide6.QtGui import QGuiApplication, QImage, QPixmap
 
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d.renderer import Renderer
-from qae_studio.gui.view3d.scene import Item, Request, Scene
+from qae_studio.gui.view3d.request import Request
+from qae_studio.render.scene import Item, Scene
 from qae_studio.session.session import Session
 
 SIZE = 112

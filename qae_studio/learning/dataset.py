@@ -11,7 +11,7 @@ from torch import Tensor
 from qae_studio.geometry.packing import columns_of, signature_of, unpack
 from qae_studio.learning.grids import as_points, fill, mark
 
-STRANGER = -1  # in place of a category: a shape that the model should not recognise
+NEGATIVE = -1  # in place of a category: a shape that the model should not recognise
 _UNPACKED_BYTES = 256 << 20
 
 

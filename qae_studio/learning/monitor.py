@@ -12,7 +12,7 @@ from qae_studio.geometry.pose import SURE
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.learning import coalign
 from qae_studio.learning.consensus import pose_scores
-from qae_studio.learning.dataset import STRANGER, Dataset
+from qae_studio.learning.dataset import NEGATIVE, Dataset
 from qae_studio.learning.domains import PosedDomain
 from qae_studio.learning.model import HistoryRow, Model, overlap
 
@@ -124,7 +124,7 @@ class Monitor:
         return float(np.bincount(frames).max() / len(frames))
 
     def _some(self, data: Dataset, most: int) -> tuple[np.ndarray, np.ndarray]:
-        known = np.flatnonzero(data.categories != STRANGER)
+        known = np.flatnonzero(data.categories != NEGATIVE)
         indices = known[spread_indices(len(known), most)]
         chunks = np.array_split(indices, len(indices) // 32 + 1)
         inputs = [self._model.domain.inputs(data, chunk).cpu().numpy() for chunk in chunks]

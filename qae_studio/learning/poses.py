@@ -9,28 +9,28 @@ from torch import Tensor
 
 from qae_studio.learning.batches import Drawn
 from qae_studio.learning.consensus import MOST_ANCHORS, pose_scores
-from qae_studio.learning.dataset import STRANGER, Category, Dataset
+from qae_studio.learning.dataset import NEGATIVE, Category, Dataset
 from qae_studio.learning.domains import PosedDomain
 from qae_studio.learning.guidance import frame_odds, guided_scores
 from qae_studio.learning.network import Scores
-from qae_studio.learning.team import Team
+from qae_studio.runtime.distributed import ProcessGroup
 from qae_studio.transforms.family import Group
 
 _TRUSTED_SHARE = 0.9  # of the warm start's guesses, which are kept; training decides the others
 _MOST_GUESSED = 800
 
 
-class PoseBook:
+class PseudoLabels:
     """For each shape, the rotation that takes it to the common frame, as far as that is known."""
 
     def __init__(
-        self, domain: PosedDomain, data: Dataset, kinds: Sequence[Category], team: Team
+        self, domain: PosedDomain, data: Dataset, kinds: Sequence[Category], processes: ProcessGroup
     ) -> None:
         self._domain, group = domain, domain.group
         self.order = group.order
         # Rounding differs between machines, and could lead each to a frame of its own.
-        first = [part.tolist() for part in _first_frames(domain, data)] if team.leads else None
-        frames, guessed, self.trusted, odds = map(np.array, team.exchange(first)[0])
+        first = [part.tolist() for part in _first_frames(domain, data)] if processes.leads else None
+        frames, guessed, self.trusted, odds = map(np.array, processes.exchange(first)[0])
         self.frame_odds = tuple(odds.round(6).tolist())  # for `Model.frames`
         tensor = partial(torch.tensor, device=data.device)
         self.frames, self._has_frame = tensor(frames), tensor(guessed)
@@ -67,7 +67,7 @@ class PoseBook:
         kinds = torch.arange(len(self._equivalents), device=indices.device)
         answers = (right * has_frame[:, None])[:, None] * (categories[:, None] == kinds)[..., None]
         tilts = (self._rotations[turns] @ drawn["tilts"][..., None])[..., 0]
-        return self._domain.pose_losses(scores, answers, categories == STRANGER, tilts)
+        return self._domain.pose_losses(scores, answers, categories == NEGATIVE, tilts)
 
 
 def _equivalents(group: Group, kind: Category) -> np.ndarray:
@@ -82,7 +82,7 @@ def _first_frames(domain: PosedDomain, data: Dataset) -> tuple[np.ndarray, ...]:
     """
     settings = domain.settings
     frames = np.zeros(len(data), np.int64)
-    known = data.categories != STRANGER
+    known = data.categories != NEGATIVE
     trusted = data.aligned & known & settings.scores_poses
     guessed = trusted.copy()
     guessing = known & ~data.aligned & settings.scores_poses & settings.warm_start

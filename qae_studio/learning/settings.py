@@ -36,7 +36,7 @@ class TrainSettings:
     pooling: Pooling = "full"
     loss: Loss = "quotient"
     rotate: bool = False  # a new rotation at every step; full pooling cannot see it
-    distort: bool = True  # stretch, bend and tilt the shapes, and add strangers to reject
+    distort: bool = True  # stretch, bend and tilt the shapes, and add negatives to reject
     warm_start: bool = True  # find a first common frame for the shapes that are not aligned
     from_scratch: bool = False  # on voxels, that frame owes nothing to the shipped orienter
     pretrain: float = 0.3  # share of the steps on aligned shapes alone, under the plain loss

@@ -11,21 +11,21 @@ import torch
 from torch import Tensor
 
 from qae_studio.errors import UsageError
-from qae_studio.learning.batches import Drawn, Layout, Urn
-from qae_studio.learning.dataset import STRANGER, Dataset
-from qae_studio.learning.device import mixed_precision
+from qae_studio.learning.batches import Drawn, Layout, Sampler
+from qae_studio.learning.dataset import NEGATIVE, Dataset
 from qae_studio.learning.domains import Domain
 from qae_studio.learning.model import Model
 from qae_studio.learning.network import Scores
 from qae_studio.learning.objective import quotient_loss
-from qae_studio.learning.poses import PoseBook
-from qae_studio.learning.team import Team
+from qae_studio.learning.poses import PseudoLabels
+from qae_studio.runtime.device import mixed_precision
+from qae_studio.runtime.distributed import ProcessGroup
 
 _DICE = 64  # random grids of bytes; the sum of two of them is an input's noise
 
 
-class Outcome(NamedTuple):
-    """One rank's part. Added up over the team, it is that of the whole batch."""
+class StepResult(NamedTuple):
+    """One rank's part. Added up over the process group, it is that of the whole batch."""
 
     error: Tensor  # squared
     closest: Tensor  # for each shape with a target, the rotation that the loss chose
@@ -34,21 +34,29 @@ class Outcome(NamedTuple):
 
 class Step:
     def __init__(
-        self, model: Model, on_host: Domain, data: Dataset, poses: PoseBook | None, team: Team
+        self,
+        model: Model,
+        on_host: Domain,
+        data: Dataset,
+        poses: PseudoLabels | None,
+        processes: ProcessGroup,
     ) -> None:
         self._model, self._on_host, self._data, self._poses = model, on_host, data, poses
         self._layout = Layout.of(data, model.settings, on_host.tilted_share)
-        if self._layout.targets < team.size:
+        if self._layout.targets < processes.size:
             raise UsageError(
-                f"a batch of {self._layout.size} is too small for {team.size} processes to share; "
-                f"raise the batch size to {2 * team.size} or more"
+                f"a batch of {self._layout.size} is too small for {processes.size} processes "
+                f"to share; raise the batch size to {2 * processes.size} or more"
             )
-        self._rows = slice(team.rank, None, team.size)
+        self._rows = slice(processes.rank, None, processes.size)
         self._targets = len(range(self._layout.targets)[self._rows])
 
-        stranger = data.categories == STRANGER
-        self._known, self._strangers = Urn(data.weights * ~stranger), Urn(data.weights * stranger)
-        self._trusted = Urn(data.weights * poses.trusted) if poses else self._known
+        negative = data.categories == NEGATIVE
+        self._known, self._negatives = (
+            Sampler(data.weights * ~negative),
+            Sampler(data.weights * negative),
+        )
+        self._trusted = Sampler(data.weights * poses.trusted) if poses else self._known
         sizes = model.network.architecture
         shape = (_DICE, *[sizes.resolution] * sizes.dimensions)
         dice = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
@@ -58,7 +66,7 @@ class Step:
         """Every rank draws the whole batch, and keeps its own rows."""
         settings, layout, data = self._model.settings, self._layout, self._data
         known = (self._trusted if taught else self._known).draw(layout.known, random)
-        indices = np.append(known, self._strangers.draw(layout.size - layout.known, random))
+        indices = np.append(known, self._negatives.draw(layout.size - layout.known, random))
         turns = self._poses.order if self._poses and settings.rotate else 1
         rows = self._on_host.distortions(layout, random) | {
             "indices": indices,
@@ -79,7 +87,7 @@ class Step:
         }
         return {name: torch.from_numpy(array) for name, array in own.items()}
 
-    def compute(self, drawn: Drawn, taught: bool) -> Outcome:
+    def compute(self, drawn: Drawn, taught: bool) -> StepResult:
         """With `taught`, each shape is decoded in the pose that the book has for it."""
         model, poses, count = self._model, self._poses, self._targets
         settings, network, domain = model.settings, model.network, model.domain
@@ -108,7 +116,7 @@ class Step:
             losses = poses.losses(Scores(*(part.float() for part in scores)), drawn, closest)
             loss = loss + losses.sum() / self._layout.size
         gradients = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
-        return Outcome(error * share, chosen, gradients)
+        return StepResult(error * share, chosen, gradients)
 
     def _with_noise(self, inputs: Tensor, drawn: Drawn) -> Tensor:
         """Each input loses its own share of its cells or pixels, which is `noise` on average."""
@@ -118,12 +126,12 @@ class Step:
         return inputs * (first + second >= drawn["removed"].view(-1, *[1] * (inputs.dim() - 1)))
 
 
-def summed(outcome: Outcome, team: Team) -> Outcome:
-    if team.size == 1:
+def summed(outcome: StepResult, processes: ProcessGroup) -> StepResult:
+    if processes.size == 1:
         return outcome
     parts = (outcome.error, outcome.closest, *outcome.gradients)
     flat = torch.cat([part.flatten() for part in parts])
-    team.sum_(flat)
+    processes.sum_(flat)
     pieces = flat.split([part.numel() for part in parts])
     error, closest, *gradients = map(Tensor.view_as, pieces, parts)
-    return Outcome(error, closest, tuple(gradients))
+    return StepResult(error, closest, tuple(gradients))

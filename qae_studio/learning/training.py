@@ -15,11 +15,11 @@ from qae_studio.learning.lessons import Lessons
 from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.monitor import Monitor, Preview
 from qae_studio.learning.optimiser import Optimiser
-from qae_studio.learning.poses import PoseBook
+from qae_studio.learning.poses import PseudoLabels
 from qae_studio.learning.replay import Replay
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.step import Step, summed
-from qae_studio.learning.team import ALONE, Team
+from qae_studio.runtime.distributed import ALONE, ProcessGroup
 
 _REPORTS = 25
 _GPU_GLANCE = 50  # steps between looks at the error, each of which makes the host wait
@@ -42,13 +42,13 @@ class Trainer:
         validation: Dataset | None,
         kinds: Sequence[Category],
         settings: TrainSettings,
-        team: Team = ALONE,
+        processes: ProcessGroup = ALONE,
     ) -> None:
-        """Every rank of a `team` is given the same data, and computes its share of each batch."""
+        """Every rank is given the same data, and computes its share of each batch."""
         # Once glibc has freed a block this large, it keeps a step's memory for the next step
         # instead of giving it back to the system and faulting it in again.
         torch.empty(31 << 20, dtype=torch.uint8)
-        self.data, self.settings, self.team = data, settings, team
+        self.data, self.settings, self.processes = data, settings, processes
         domain = domain_of(settings)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
@@ -57,10 +57,12 @@ class Trainer:
         self.optimiser = Optimiser(network, settings)
         self.monitor = Monitor(self.model, data, validation)
         self.poses = (
-            PoseBook(domain, data, kinds, team) if isinstance(domain, PosedDomain) else None
+            PseudoLabels(domain, data, kinds, processes)
+            if isinstance(domain, PosedDomain)
+            else None
         )
         self._pretrained = settings.pretrain if self.poses and self.poses.trusted.any() else 0
-        self.one_step = Step(self.model, domain, data, self.poses, team)
+        self.one_step = Step(self.model, domain, data, self.poses, processes)
         self._computations = {
             taught: Replay(partial(self.one_step.compute, taught=taught), data.device)
             for taught in (False, True)
@@ -94,7 +96,7 @@ class Trainer:
         random = np.random.default_rng([self.settings.seed, self.step])
         taught = self.step < self._pretrained * self.settings.steps
         draw = self.one_step.draw(random, taught)
-        outcome = summed(self._computations[taught](draw), self.team)
+        outcome = summed(self._computations[taught](draw), self.processes)
         if self.poses and self.settings.scores_poses:
             # MPS would not keep the source alive until it has copied it.
             device = self.data.device

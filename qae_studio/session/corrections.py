@@ -43,7 +43,7 @@ def find_frame_groups(session: Session, done: Callable[[list[FrameGroup]], objec
         from scipy.ndimage import gaussian_filter
 
         from qae_studio.geometry.smoothing import smooth_surface
-        from qae_studio.tasks.groups import find_groups
+        from qae_studio.inference.groups import find_groups
 
         return [
             FrameGroup(
@@ -98,7 +98,7 @@ def teach_the_rest(session: Session) -> None:
     ]
 
     def work() -> Generator[None, None, list[tuple[Row, Row]]]:
-        from qae_studio.tasks.teach import portrait_of, resembles
+        from qae_studio.inference.teach import portrait_of, resembles
 
         model, portraits = yield from taught_model()
         results = []
@@ -152,7 +152,7 @@ def _teacher(session: Session) -> Callable[[], Generator[None, None, tuple[Model
     lessons = [(row, session.rotation(row.path)) for row in examples(session)]
 
     def taught_model() -> Generator[None, None, tuple[Model, list[Tensor]]]:
-        from qae_studio.tasks.teach import portrait_of, teach
+        from qae_studio.inference.teach import portrait_of, teach
 
         portraits = []
         for row, rotation in lessons:

@@ -21,8 +21,8 @@ from qae_studio.files.project import SavedImage
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, signed, turn_matrix, turn_of
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
+from qae_studio.runtime.jobs import job_cancelled
 from qae_studio.session.events import Event
-from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.loaded import Stamp, file_stamp
 
 if TYPE_CHECKING:
@@ -238,7 +238,7 @@ class DepthMaps:
 
 
 def _open_model(path: Path | None, device: str) -> Model:
-    from qae_studio.tasks.models import open_model
+    from qae_studio.inference.models import open_model
 
     return open_model(path, device, "depth")
 
@@ -247,8 +247,8 @@ def _study(
     model: Model, rule: Rule, paths: Sequence[Path], drawings: dict[Path, _Drawing]
 ) -> Iterator[tuple[Path, Study | str]]:
     from qae_studio.geometry.depth import VIEW, render_depth
-    from qae_studio.tasks.depth_maps import read_depth_maps
-    from qae_studio.tasks.turning import find_turn
+    from qae_studio.inference.turning import find_turn
+    from qae_studio.modalities.depth_maps import read_depth_maps
 
     def study(depth: np.ndarray, **origin: Any) -> Study:
         codes = model.encode(depth[None])

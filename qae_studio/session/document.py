@@ -16,7 +16,7 @@ from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import SURE, Candidate, Pose, Rule
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.orient.conventions import Convention
+    from qae_studio.inference.orient.conventions import Convention
 
 OUTDATED = "The file has changed since this pose was chosen; check that it still fits."
 

@@ -13,16 +13,16 @@ import numpy as np
 
 from qae_studio.errors import FileError
 from qae_studio.files.conventions import copy_matrix, needs_bounds
-from qae_studio.files.manifest import Entry
+from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.frames import Frame, Origin
+from qae_studio.runtime.jobs import Job, job_cancelled
 from qae_studio.session.document import Row
-from qae_studio.session.jobs import Job, job_cancelled
 from qae_studio.session.loaded import Loaded
 from qae_studio.session.session import Session, sentence
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.export import ExportItem
+    from qae_studio.workflows.export import ExportItem
 
 NOT_EXPORTED = "Not exported"
 CHANGED = "the file has changed since it was opened; add it again to see it as it is now"
@@ -103,7 +103,7 @@ def start_export(
     kept = () if only is None else session.export_notes.keys() - set(only)
     session.export_notes = {path: session.export_notes[path] for path in kept}
 
-    def record(entry: Entry) -> None:
+    def record(entry: ManifestRow) -> None:
         plan = plans[outcome.done]
         path, note = plan.row.path, " ".join(map(sentence, entry.notes))
         if entry.status != "failed":
@@ -125,16 +125,16 @@ def start_export(
     return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(outcome))
 
 
-def failure(entry: Entry) -> str | None:
+def failure(entry: ManifestRow) -> str | None:
     """Why a row failed, with the window's remedy for a source that was saved again."""
-    from qae_studio.tasks.export import exporter
+    from qae_studio.workflows.export import exporter
 
     return CHANGED if entry.error == exporter.CHANGED else entry.error
 
 
-def _export(plans: list[_Plan], choices: ExportChoices, overwrite: bool) -> Iterator[Entry]:
-    from qae_studio.tasks.export import export
-    from qae_studio.tasks.workers import run_in_workers
+def _export(plans: list[_Plan], choices: ExportChoices, overwrite: bool) -> Iterator[ManifestRow]:
+    from qae_studio.runtime.workers import run_in_workers
+    from qae_studio.workflows.export import export
 
     assert choices.folder is not None
 
@@ -163,7 +163,7 @@ def _placement_of(path: Path, rotation: np.ndarray, frame: Frame, origin: Origin
 
 
 def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportChoices) -> ExportItem:
-    from qae_studio.tasks.export import ExportItem
+    from qae_studio.workflows.export import ExportItem
 
     row = plan.row
     item = ExportItem(source=row.path, relative=row.relative)

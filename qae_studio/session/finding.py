@@ -18,8 +18,8 @@ class Found:
 
 def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Found:
     """Only images, or none: among meshes, an image is a texture. `seals` are of what was read."""
-    from qae_studio.tasks import discover
-    from qae_studio.tasks.earlier_copies import name_copies, without_copies
+    from qae_studio.files import discover
+    from qae_studio.workflows.align.earlier_copies import name_copies, without_copies
 
     sources, copies = without_copies(discover.require_meshes_or_images(paths), paths)
     images = discover.are_images(source.path for source in sources)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from qae_studio.files.manifest import Entry
+from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.project import SavedImage
 from qae_studio.geometry.planar import turn_matrix
+from qae_studio.runtime.jobs import job_cancelled
 from qae_studio.session.depth_maps import Study
 from qae_studio.session.exporting import CHANGED, NOT_EXPORTED, Outcome, failure
-from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.loaded import file_stamp
 from qae_studio.session.session import Session, sentence
 
@@ -39,7 +39,7 @@ def start_export(
     outcome = Outcome(len(plans))
     depth.export_notes = {}
 
-    def record(entry: Entry) -> None:
+    def record(entry: ManifestRow) -> None:
         image, study = plans[outcome.done]
         if entry.blocked:
             outcome.blocked.append(image.path)
@@ -64,10 +64,10 @@ def start_export(
     depth.changed.emit()
 
 
-def _export(plans: list[_Plan], folder: Path, overwrite: bool) -> Iterator[Entry]:
+def _export(plans: list[_Plan], folder: Path, overwrite: bool) -> Iterator[ManifestRow]:
+    from qae_studio.files.discover import Source
     from qae_studio.files.seal import Seal
-    from qae_studio.tasks.discover import Source
-    from qae_studio.tasks.export import ExportItem, export
+    from qae_studio.workflows.export import ExportItem, export
 
     def item(image: SavedImage, study: Study | str) -> ExportItem:
         seal = Seal.over(image.path, ())  # first, so that the stamp vouches for it

@@ -12,10 +12,10 @@ from qae_studio.errors import FileError, StudioError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Mark, Point
+from qae_studio.inference.match_fits import farthest_pixel
 from qae_studio.session.matching import Matching
-from qae_studio.tasks.match_fits import farthest_pixel
-from qae_studio.tasks.match_pixels import from_either_picture, held_to_mesh
-from qae_studio.tasks.match_points import (
+from qae_studio.workflows.match.pixels import from_either_picture, held_to_mesh
+from qae_studio.workflows.match.points import (
     MOST_POINTS,
     Reference,
     Subject,

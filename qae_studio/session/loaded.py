@@ -15,7 +15,7 @@ from qae_studio.errors import FileError
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame, declared_frame, is_far
 from qae_studio.geometry.shape import Shape
-from qae_studio.session.jobs import job_cancelled
+from qae_studio.runtime.jobs import job_cancelled
 from qae_studio.session.preview import drawable, lighten, surface_points
 from qae_studio.session.samples import survey_of
 
@@ -102,7 +102,7 @@ def _detail(shape: Shape) -> int:
 
 def read_one(path: Path, **options: Any) -> Any:
     """From a job: as tasks.reading.read_shapes, for one file, raising its error."""
-    from qae_studio.tasks.reading import read_shapes
+    from qae_studio.files.reading import read_shapes
 
     with closing(read_shapes([path], cancelled=job_cancelled, **options)) as results:
         _, result = next(results, (path, FileError(path, "reading was cancelled")))

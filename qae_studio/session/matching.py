@@ -13,18 +13,18 @@ import numpy as np
 
 from qae_studio.bundled import SAMPLES
 from qae_studio.errors import FileError
+from qae_studio.files.discover import real_path
 from qae_studio.files.landmarks_project import Landmarks, Point
 from qae_studio.geometry.planar import turn_matrix
+from qae_studio.inference.match_fits import fit_masks
+from qae_studio.runtime.jobs import job_cancelled
+from qae_studio.runtime.workers import run_in_workers
 from qae_studio.session.document import same_rotation
 from qae_studio.session.events import Event
-from qae_studio.session.jobs import job_cancelled
 from qae_studio.session.loaded import Stamp, file_stamp
 from qae_studio.session.session import Session, sentence
-from qae_studio.tasks.discover import real_path
-from qae_studio.tasks.match_fits import fit_masks
-from qae_studio.tasks.match_points import Matches, Reference, Subject
-from qae_studio.tasks.match_views import read_view
-from qae_studio.tasks.workers import run_in_workers
+from qae_studio.workflows.match.points import Matches, Reference, Subject
+from qae_studio.workflows.match.views import read_view
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -187,7 +187,7 @@ class Matching:
         views = dict(self._done)
 
         def work() -> tuple[Model, dict[Path, tuple[_Wish, Subject | str]]]:
-            from qae_studio.tasks.match import open_matching_model
+            from qae_studio.workflows.match.batch import open_matching_model
 
             model = open_matching_model(*choice)
             for path, (wish, old) in views.items():

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.errors import StudioError
+from qae_studio.files.discover import file_place, find_sources, real_path
 from qae_studio.files.images import is_image
-from qae_studio.files.manifest import Entry, read_manifest
+from qae_studio.files.manifest import ManifestRow, read_manifest
 from qae_studio.files.project import (
     SUFFIX,
     ExportChoices,
@@ -24,7 +25,6 @@ from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.geometry.planar import turn_of
 from qae_studio.session.document import Document, Row, same_rotation
 from qae_studio.session.session import MISSING, MOST_SHAPES, TOO_MANY, Session
-from qae_studio.tasks.discover import file_place, find_sources, real_path
 
 
 def is_document(path: Path) -> bool:
@@ -139,18 +139,18 @@ def _from_manifest(path: Path, model_path: Path | None) -> Document:
     return document.with_images(images).to_settle()
 
 
-def _image(entry: Entry) -> SavedImage:
+def _image(entry: ManifestRow) -> SavedImage:
     """A turn that was settled is kept, whichever model is in use now."""
     source, settled = file_place(entry.source_path), entry.corrected or entry.status == "aligned"
     degrees = turn_of(np.array(entry.matrix)) if settled else None
     return SavedImage(source, Path(entry.output or source.name), degrees)
 
 
-def _moves(entry: Entry) -> bool:
+def _moves(entry: ManifestRow) -> bool:
     return entry.matrix is not None and not np.array_equal(entry.matrix, np.eye(4))
 
 
-def _row(entry: Entry, origin: Origin) -> Row:
+def _row(entry: ManifestRow, origin: Origin) -> Row:
     source = file_place(entry.source_path)
     row = Row(source, Path(entry.output or source.name), gather=entry.gather)
     if entry.matrix is None:

@@ -20,9 +20,9 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import Pose, Rule
+from qae_studio.runtime.jobs import describe
 from qae_studio.session.document import Row
 from qae_studio.session.encoding import Encoding
-from qae_studio.session.jobs import describe
 from qae_studio.session.samples import Samples
 from qae_studio.session.settling import Decision, Inference, Weight, pose_of, settle
 
@@ -91,7 +91,7 @@ class Posing:
         prior = self._inference.priors.get(row.path)
 
         def pose(model: Model) -> Pose:
-            from qae_studio.tasks.posing import weigh
+            from qae_studio.inference.posing import weigh
 
             survey = samples.survey(row.path, model.resolution)
             return pose_of(row, weigh(model, survey, _category(model, row)), prior, copy)
@@ -212,7 +212,7 @@ def _category(model: Model, row: Row) -> str | None:
 def _study_all(
     model: Model, rule: Rule, samples: Samples, studies: list[_Study]
 ) -> Generator[list[_Study], None, None]:
-    from qae_studio.learning.device import keep_to_one_thread
+    from qae_studio.runtime.device import keep_to_one_thread
 
     def attempt(study: _Study, survey: Survey | FileError | None) -> _Study:
         if isinstance(survey, FileError):
@@ -237,7 +237,7 @@ def _study_all(
 
 
 def _studied(model: Model, rule: Rule, study: _Study, survey: Survey | None) -> _Study:
-    from qae_studio.tasks.posing import posed_grid, weigh
+    from qae_studio.inference.posing import posed_grid, weigh
 
     row, weight, pose = study.row, study.weight, None
     if survey and study.weighs:

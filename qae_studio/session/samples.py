@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from qae_studio.errors import FileError
 from qae_studio.geometry.shape import Shape
-from qae_studio.session.jobs import job_cancelled
+from qae_studio.runtime.jobs import job_cancelled
 
 if TYPE_CHECKING:
     from qae_studio.geometry.survey import Survey
@@ -46,7 +46,7 @@ class Samples:
     def each(
         self, paths: Sequence[Path], resolution: int
     ) -> Generator[tuple[Path, Survey | FileError], None, None]:
-        from qae_studio.tasks.workers import run_in_workers
+        from qae_studio.runtime.workers import run_in_workers
 
         with self._lock:
             kept = {path: self._kept.pop((path, resolution), None) for path in paths}

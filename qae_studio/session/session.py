@@ -17,13 +17,13 @@ from qae_studio.files.images import is_image
 from qae_studio.files.project import SavedImage
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame
+from qae_studio.runtime.jobs import Jobs, Post, job_cancelled
 from qae_studio.session.depth_maps import DepthMaps
 from qae_studio.session.document import Document, Row
 from qae_studio.session.encoding import Encoding
 from qae_studio.session.events import Event
 from qae_studio.session.finding import Found, find, is_missing
 from qae_studio.session.history import History
-from qae_studio.session.jobs import Jobs, Post, job_cancelled
 from qae_studio.session.loaded import Loaded, load
 from qae_studio.session.posing import Posing
 from qae_studio.session.presets import chosen_frame
@@ -305,7 +305,7 @@ class Session:
         self.shapes_changed.emit()
 
     def _read(self, seals: dict[Path, Seal | None]) -> Iterator[tuple[Path, Loaded | str]]:
-        from qae_studio.tasks.workers import run_in_workers
+        from qae_studio.runtime.workers import run_in_workers
 
         jobs = ((path, path, partial(load, path, seal)) for path, seal in seals.items())
         with closing(run_in_workers(jobs, job_cancelled)) as reader:
@@ -362,7 +362,7 @@ def _why_unread(path: Path, error: FileError) -> str:
 
 
 def _open_model(path: Path | None, device: str, *wanted: Representation) -> Model:
-    from qae_studio.tasks.models import open_model
+    from qae_studio.inference.models import open_model
 
     model = open_model(path, device, *wanted)
     _ = model.fingerprint  # worked out here, and not on the UI thread
@@ -370,7 +370,7 @@ def _open_model(path: Path | None, device: str, *wanted: Representation) -> Mode
 
 
 def _fallback_note() -> str | None:
-    from qae_studio.learning.device import fallback_note
+    from qae_studio.runtime.device import fallback_note
 
     return fallback_note()
 

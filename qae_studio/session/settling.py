@@ -16,8 +16,8 @@ from qae_studio.session.loaded import Loaded
 from qae_studio.session.presets import chosen_frame
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.orient.conventions import Convention
-    from qae_studio.tasks.orient.evidence import Evidence
+    from qae_studio.inference.orient.conventions import Convention
+    from qae_studio.inference.orient.evidence import Evidence
 
 _BETWEEN_PAUSES = 200  # rows, after which the job can be cancelled
 
@@ -53,8 +53,8 @@ def as_stated(row: Row, evidence: Evidence) -> Evidence:
 
 def pose_of(row: Row, evidence: Evidence, prior: np.ndarray | None, copy: Frame) -> Pose:
     """`prior` is the folder's for this row, as last inferred, perhaps from other evidence."""
-    from qae_studio.tasks.orient.conventions import prior_alone
-    from qae_studio.tasks.orient.deciding import decide
+    from qae_studio.inference.orient.conventions import prior_alone
+    from qae_studio.inference.orient.deciding import decide
 
     evidence = as_stated(row, evidence)
     if row.alone or prior is None:
@@ -71,8 +71,8 @@ def settle(
     earlier: Inference,
 ) -> Generator[None, None, tuple[Inference, list[Decision]]]:
     """Only rows whose evidence, prior or frame has changed are decided again."""
-    from qae_studio.tasks.orient.conventions import infer
-    from qae_studio.tasks.orient.evidence import Evidence
+    from qae_studio.inference.orient.conventions import infer
+    from qae_studio.inference.orient.evidence import Evidence
 
     rows = {path: row for path, row in document.rows.items() if path in shapes}
     weights = {

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from qae_studio.errors import FileError, StudioError
+from qae_studio.runtime.jobs import Job, Jobs
 from qae_studio.session import runs
 from qae_studio.session.events import Event
-from qae_studio.session.jobs import Job, Jobs
 from qae_studio.session.runs import Plan, Run, Trace
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.train import Progress
+    from qae_studio.workflows.train.run import Progress
 
 LANE = "train"
 PREVIEWED = 6
@@ -165,7 +165,7 @@ class Trainer:
 
 
 def _train(run: Run, trace: Trace) -> Iterator[Report]:
-    from qae_studio.tasks.train import Notes, Reading, TrainRequest, run_training
+    from qae_studio.workflows.train.run import Notes, Reading, TrainRequest, run_training
 
     plan = run.plan
     unreadable, notes = run.unreadable, Notes(run.advice, run.terms)

@@ -13,8 +13,8 @@ from qae_studio.geometry.depth import depth_map
 from qae_studio.geometry.frames import declared_frame
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth
-from qae_studio.geometry.raster import THREE_QUARTER, render_picture
 from qae_studio.geometry.shape import Shape
+from qae_studio.render.raster import THREE_QUARTER, render_picture
 
 COUNT = 120
 UPRIGHT = 3  # the first few, to mark as aligned

@@ -15,9 +15,9 @@ from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
-from qae_studio.tasks import posing
+from qae_studio.inference import posing
 from tests.cli.batch_runs import run
-from tests.tasks.batches import (
+from tests.workflows.batches import (
     HALF,
     assert_manifest_agrees,
     contents,

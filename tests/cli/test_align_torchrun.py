@@ -1,4 +1,4 @@
-"""`align` under the real torchrun. tests/tasks/export/test_sharing.py has the finer cases."""
+"""`align` under the real torchrun. tests/workflows/export/test_sharing.py has the finer cases."""
 
 import subprocess
 import sys
@@ -10,8 +10,8 @@ from typer.main import get_command
 
 from qae_studio.cli.app import app
 from tests.cli.batch_runs import run
-from tests.tasks.batches import contents, manifest_rows, write_library, write_obj
 from tests.torchrun import torchrun
+from tests.workflows.batches import contents, manifest_rows, write_library, write_obj
 
 OPTIONS = ("--out", "out", "--category", "chair", "--device", "cpu", "--up", "z")
 

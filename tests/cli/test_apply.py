@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.cli.batch_runs import run
-from tests.tasks.batches import (
+from tests.workflows.batches import (
     HALF,
     assert_manifest_agrees,
     contents,

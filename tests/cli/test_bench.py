@@ -5,7 +5,7 @@ from PIL import Image
 
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
-from qae_studio.tasks.bench.paper import plan
+from qae_studio.workflows.paper import plan
 from tests.cli.batch_runs import run
 
 STEPS = {"steps": 2, "batch_size": 2, "resolution": 16}

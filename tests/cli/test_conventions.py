@@ -12,13 +12,13 @@ from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.generated import generate
+from qae_studio.inference import posing
+from qae_studio.inference.orient.evidence import Evidence
 from qae_studio.session import opening, review
-from qae_studio.tasks import posing
-from qae_studio.tasks.orient.evidence import Evidence
 from tests.cli.batch_runs import run
 from tests.session.conftest import PumpedSession
 from tests.session.shapes import assert_same_geometry, export
-from tests.tasks.batches import assert_manifest_agrees, contents
+from tests.workflows.batches import assert_manifest_agrees, contents
 
 CHAIR = generate("chair", 0)
 TILT = Rotation.from_rotvec([0.5, 0.2, 0.1]).as_matrix()

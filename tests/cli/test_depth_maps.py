@@ -10,8 +10,8 @@ from qae_studio.bundled import DEFAULT_MODEL, DEPTH_MODEL
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.planar import signed, turn_depth, turn_matrix, turn_of
-from qae_studio.tasks.models import open_model
-from qae_studio.tasks.turning import find_turn
+from qae_studio.inference.models import open_model
+from qae_studio.inference.turning import find_turn
 from tests.cli.batch_runs import run
 from tests.depth_images import iou, pixels_of, upright, write_depth
 

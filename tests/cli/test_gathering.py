@@ -17,7 +17,7 @@ from tests.files.meshes.helpers import save
 from tests.files.meshes.test_collada import collada
 from tests.files.meshes.test_fbx import Fbx
 from tests.files.meshes.test_gltf import Gltf
-from tests.tasks.batches import assert_manifest_agrees, contents, manifest_rows, png, texture_of
+from tests.workflows.batches import assert_manifest_agrees, contents, manifest_rows, png, texture_of
 
 OUT = Path("deep/out")
 SECRET = png("magenta")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.batch_runs import run
-from tests.tasks.batches import write_obj
+from tests.workflows.batches import write_obj
 
 
 def test_every_format_case_gives_its_answer(shared):

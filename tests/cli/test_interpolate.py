@@ -7,7 +7,7 @@ from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
-from qae_studio.tasks import movie
+from qae_studio.workflows import movie
 from tests.cli.batch_runs import run
 
 

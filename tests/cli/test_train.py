@@ -14,9 +14,9 @@ from qae_studio.files.meshes import encode_mesh
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
+from qae_studio.inference.models import open_model
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.tasks.models import open_model
-from qae_studio.tasks.train import TrainRequest, checkpoint_path, run_training
+from qae_studio.workflows.train.run import TrainRequest, checkpoint_path, run_training
 
 QUICK = ("--resolution", 16, "--latent-size", 32, "--batch-size", 12)
 

@@ -9,9 +9,9 @@ import torch
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
+from qae_studio.inference.models import open_model
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.tasks.models import open_model
-from qae_studio.tasks.train import TrainRequest, checkpoint_path, run_training
+from qae_studio.workflows.train.run import TrainRequest, checkpoint_path, run_training
 from tests.torchrun import torchrun
 
 SETTINGS = TrainSettings(steps=10, resolution=16, latent_size=8, batch_size=8)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import FileError
 from qae_studio.files.manifest import (
-    Entry,
+    ManifestRow,
     Receipt,
     decode_manifest,
     encode_manifest,
@@ -31,7 +31,7 @@ def rigid(seed):
 
 
 def entry(**fields):
-    row = Entry(source="in/a.obj", output="a.obj", status="unsure", **fields)
+    row = ManifestRow(source="in/a.obj", output="a.obj", status="unsure", **fields)
     row = replace(row, gather=(Path("in").resolve(), Path("maps").resolve()))
     return replace(row, receipt=Receipt("digest", row.decision, companions={"a.mtl": "other"}))
 
@@ -48,7 +48,7 @@ def test_round_trip(tmp_path_factory, seed, text):
     rows = [
         entry(matrix=rigid_matrix(rigid(seed)), up="+Z", message=text, extra={"mine": [text]}),
         entry(matrix=rigid_matrix(IDENTITY), front="-X", origin="floor", corrected=True),
-        Entry(source="caf\udce9.stl", status="failed", error="the file is empty"),
+        ManifestRow(source="caf\udce9.stl", status="failed", error="the file is empty"),
     ]
     assert decode_manifest(encode_manifest(rows, path), path) == rows
 

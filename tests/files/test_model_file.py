@@ -14,8 +14,8 @@ from qae_studio.files.orienter_file import load_orienter
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise
-from qae_studio.tasks.models import open_model
-from qae_studio.tasks.teach import portrait_of, teach
+from qae_studio.inference.models import open_model
+from qae_studio.inference.teach import portrait_of, teach
 
 
 def edited(path, change):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from benchmarks.scenes import SCENES
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.generated.primitives import box, join
-from qae_studio.geometry.generated.scenes import SCENES
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.subject import subject_of
 from qae_studio.geometry.topology import Topology

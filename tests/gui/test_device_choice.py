@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from qae_studio.tasks import models
+from qae_studio.inference import models
 from tests.gui.driving import click, drop, press, settle, wait_until
 from tests.machines import NO_KERNELS, machine_with
 from tests.session.shapes import write_chairs

@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from qae_studio.bundled import SAMPLES
+from qae_studio.files.discover import find_sources
 from qae_studio.files.manifest import read_manifest
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
-from qae_studio.tasks.discover import find_sources
 from tests.gui.driving import click, drop, pixels, press, settle, wait_until
 from tests.session.shapes import assert_same_geometry, write_chairs, write_shape
 

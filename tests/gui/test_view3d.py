@@ -8,9 +8,9 @@ from PySide6.QtGui import QOpenGLContext
 from PySide6.QtTest import QTest
 
 from qae_studio.geometry.shape import Part, Shape
-from qae_studio.gui.view3d.scene import Camera, Item
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Camera, Item
 from qae_studio.session.preview import voxel_cubes
 from tests.gui.driving import pause, pixels, wait_until
 

@@ -6,6 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.plain_orbit import PlainOrbitEncoder
 from qae_studio.geometry import voxels
 from qae_studio.geometry.cube import PRODUCT, ROTATIONS
 from qae_studio.geometry.generated import generate
@@ -16,7 +17,6 @@ from qae_studio.learning.grids import fill
 from qae_studio.learning.objective import quotient_loss
 from qae_studio.learning.optimiser import orthogonalised
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.tasks.bench.plain_orbit import PlainOrbitEncoder
 from qae_studio.transforms.cube import CubeRotations
 
 seeds = st.integers(0, 2**31)

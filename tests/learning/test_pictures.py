@@ -12,11 +12,11 @@ from qae_studio.files.model_file import load_model, save_model
 from qae_studio.geometry.depth import as_bytes
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.planar import signed, turn_depth, turn_of
+from qae_studio.inference.turning import find_turn
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.domains import domain_of
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
-from qae_studio.tasks.turning import find_turn
 from qae_studio.transforms.planar import PLANAR
 from tests.depth_images import upright
 

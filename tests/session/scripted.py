@@ -6,7 +6,7 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import nearest_rotation
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.survey import Survey
-from qae_studio.tasks.orient.evidence import Evidence
+from qae_studio.inference.orient.evidence import Evidence
 from tests.session.shapes import write_shape
 
 Z_UP = Frame.with_up("+Z").matrix
@@ -16,7 +16,7 @@ class Script:
     def __init__(self, monkeypatch):
         self._evidence = {}
         self.weighed = 0
-        monkeypatch.setattr("qae_studio.tasks.posing.weigh", self._weigh)
+        monkeypatch.setattr("qae_studio.inference.posing.weigh", self._weigh)
 
     def write(self, path, turn, odds=0.999, has_front=True):
         """A shape turned from upright. The model gives its true pose, or these poses, `odds`."""

@@ -8,8 +8,8 @@ from qae_studio.files.manifest import read_manifest
 from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame, Stated
+from qae_studio.inference.orient import conventions
 from qae_studio.session import exporting, opening, review
-from qae_studio.tasks.orient import conventions
 from tests.session.scripted import Z_UP, Script
 from tests.session.shapes import export, write_shape
 

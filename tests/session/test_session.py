@@ -5,9 +5,9 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.bundled import DEFAULT_MODEL
 from qae_studio.files.meshes import read_shape
+from qae_studio.inference.posing import find_pose, posed_grid
 from qae_studio.session import review, samples
 from qae_studio.session.document import Document
-from qae_studio.tasks.posing import find_pose, posed_grid
 from tests.session.shapes import write_chairs, write_shape
 
 

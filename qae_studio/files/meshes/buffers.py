@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qae_studio.files.manifest import relative_path
-from qae_studio.files.meshes.gltf_data import Document, Json, buffer_test, is_embedded
+from qae_studio.files.meshes.gltf_data import GltfFile, Json, buffer_test, is_embedded
 from qae_studio.files.meshes.references import locate, referenced_name
 from qae_studio.files.seal import Seal
 
@@ -17,7 +17,7 @@ def _buffers(path: Path) -> list[Json]:
     """Only glTF keeps geometry in other files."""
     if path.suffix.lower() not in (".gltf", ".glb"):
         return []
-    buffers = Document(path).json.get("buffers", [])
+    buffers = GltfFile(path).json.get("buffers", [])
     return [
         each for each in buffers if isinstance(uri := each.get("uri"), str) and not is_embedded(uri)
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from qae_studio.files.meshes import scene
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.fbx_companions import bring_companions
-from qae_studio.files.meshes.fbx_document import Document, Key, property_records
+from qae_studio.files.meshes.fbx_document import FbxFile, Key, property_records
 from qae_studio.files.meshes.fbx_records import Id, Name, New, Record
 from qae_studio.files.meshes.fbx_scene import SceneReader, euler_matrix, rigid_and_scale
 from qae_studio.files.meshes.patching import WRAPPER_NAME, Turn, Writer, verbatim, writing
@@ -23,11 +23,11 @@ _AXES = {b"CoordAxis": 0, b"UpAxis": 1, b"FrontAxis": 2}
 
 
 def read(path: Path, appearance: bool) -> Shape:
-    return SceneReader(Document(path), path.parent, appearance).shape()
+    return SceneReader(FbxFile(path), path.parent, appearance).shape()
 
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
-    document = Document(path)
+    document = FbxFile(path)
     changed = bring_companions(document, companions)
     if (frame := _frame_of_copy(document.declared_frame, turn)) != document.declared_frame:
         _declare_axes(document, frame)
@@ -39,7 +39,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     return writing(document.file.pieces()) if changed or turn.moves else verbatim(path)
 
 
-def _property(document: Document, name: bytes, kind: bytes, *values: Any) -> New:
+def _property(document: FbxFile, name: bytes, kind: bytes, *values: Any) -> New:
     is_animatable = name.startswith(b"Lcl")
     if document.is_legacy:
         return New(b"Property", [name, kind, b"A+" if is_animatable else b"", *values])
@@ -47,11 +47,11 @@ def _property(document: Document, name: bytes, kind: bytes, *values: Any) -> New
     return New(b"P", [name, kind, label, b"A" if is_animatable else b"", *values])
 
 
-def _table_name(document: Document) -> bytes:
+def _table_name(document: FbxFile) -> bytes:
     return b"Properties60" if document.is_legacy else b"Properties70"
 
 
-def _set_properties(document: Document, record: Record, wanted: list[New]) -> None:
+def _set_properties(document: FbxFile, record: Record, wanted: list[New]) -> None:
     table, present = record.first(_table_name(document)), property_records(record)
     if table is None:
         record.added.append(New(_table_name(document), (), wanted))
@@ -69,7 +69,7 @@ def _frame_of_copy(declared: Frame, turn: Turn) -> Frame:
     return Frame(frame.up, turn.front or frame.front)
 
 
-def _declare_axes(document: Document, frame: Frame) -> None:
+def _declare_axes(document: FbxFile, frame: Frame) -> None:
     old = [document.declared_axis(name, default) for name, default in _AXES.items()]
     axes = frame.matrix.T.astype(int)
     if np.linalg.det(old) < 0:
@@ -94,7 +94,7 @@ def _euler_degrees(matrix: np.ndarray) -> np.ndarray:
     return np.round(np.degrees([x, y, np.arctan2(rest[1, 0], rest[0, 0])]), 12) + 0.0
 
 
-def _pose_properties(document: Document, matrix: np.ndarray) -> list[New]:
+def _pose_properties(document: FbxFile, matrix: np.ndarray) -> list[New]:
     vectors = (matrix[:3, 3] + 0.0, _euler_degrees(matrix))
     return [
         _property(document, name, name, *vector.tolist())
@@ -102,7 +102,7 @@ def _pose_properties(document: Document, matrix: np.ndarray) -> list[New]:
     ]
 
 
-def _turn_wrapper(document: Document, matrix: np.ndarray) -> bool:
+def _turn_wrapper(document: FbxFile, matrix: np.ndarray) -> bool:
     """Adds the turn to the null of an earlier copy, if that is still as it was left."""
     roots = document.children(document.scene, b"Model")
     if len(roots) != 1 or document.links_to(roots[0], b"AnimationCurveNode"):
@@ -119,7 +119,7 @@ def _turn_wrapper(document: Document, matrix: np.ndarray) -> bool:
     return True
 
 
-def _add_wrapper(document: Document, matrix: np.ndarray) -> None:
+def _add_wrapper(document: FbxFile, matrix: np.ndarray) -> None:
     key: Any
     scene_key: Key = document.scene
     if document.is_legacy:
@@ -166,7 +166,7 @@ def _count_one_more(counter: Record | None) -> None:
         counter.changed[0] = counter.values[0] + 1
 
 
-def _turn_bind_poses(document: Document, matrix: np.ndarray) -> None:
+def _turn_bind_poses(document: FbxFile, matrix: np.ndarray) -> None:
     """Turns the matrices that are in world space. A cluster's Transform is in its bone's."""
     objects = document.objects_record
     entries = [entry for pose in objects.all(b"Pose") for entry in pose.all(b"PoseNode")]

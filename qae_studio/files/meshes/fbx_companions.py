@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from qae_studio.files.meshes.companions import Companions
-from qae_studio.files.meshes.fbx_document import Document, file_names, property_records
+from qae_studio.files.meshes.fbx_document import FbxFile, file_names, property_records
 from qae_studio.files.meshes.fbx_records import Record
 from qae_studio.files.meshes.file_sets import cache_files, numbered_files
 from qae_studio.files.meshes.references import file_name, locate, name_bytes
@@ -23,7 +23,7 @@ _PROPERTIES: dict[bytes, list[tuple[bytes, ...]]] = {
 _Place = tuple[Record, int]  # one of a record's values
 
 
-def bring_companions(document: Document, companions: Companions) -> bool:
+def bring_companions(document: FbxFile, companions: Companions) -> bool:
     """Returns whether a reference had to change."""
     objects = document.objects_record
     media = [record for kind in (b"Texture", b"Video", b"Audio") for record in objects.all(kind)]

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from qae_studio.files.meshes import scene
-from qae_studio.files.meshes.fbx_document import Document, Key
+from qae_studio.files.meshes.fbx_document import FbxFile, Key
 from qae_studio.files.meshes.fbx_records import Record
 
 
-def _deformers(document: Document, parent: Key, kind: bytes) -> list[Key]:
+def _deformers(document: FbxFile, parent: Key, kind: bytes) -> list[Key]:
     found = dict.fromkeys(document.children(parent, b"Deformer"))
     return [key for key in found if document.objects[key].values[-1] == kind]
 
 
-def blended(document: Document, geometry: Key, model: Key, vertices: np.ndarray) -> np.ndarray:
+def blended(document: FbxFile, geometry: Key, model: Key, vertices: np.ndarray) -> np.ndarray:
     """The vertices with each blend shape at its default weight."""
     moved = vertices
     for shape, weight in _weighted_shapes(document, geometry, model):
@@ -29,7 +29,7 @@ def blended(document: Document, geometry: Key, model: Key, vertices: np.ndarray)
 
 
 def _weighted_shapes(
-    document: Document, geometry: Key, model: Key
+    document: FbxFile, geometry: Key, model: Key
 ) -> Iterator[tuple[Record, float | np.ndarray]]:
     # Up to version 7.1, shapes lie inside the mesh, and a property of the same name weighs each.
     if inner := document.objects[geometry].all(b"Shape"):
@@ -64,7 +64,7 @@ def _shares(channel: Record, shapes: list[Record], percent: float) -> np.ndarray
 
 
 def skinned(
-    document: Document,
+    document: FbxFile,
     geometry: Key,
     vertices: np.ndarray,
     worlds: dict[Key, np.ndarray],

@@ -45,7 +45,7 @@ class Properties:
         return np.array(values[:3] if len(values) >= 3 else default, float)
 
 
-class Document:
+class FbxFile:
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         self.is_binary = data.startswith(BINARY_MAGIC)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.files.meshes import fbx_deformers, looks, scene
-from qae_studio.files.meshes.fbx_document import Document, Key, Properties, file_names
+from qae_studio.files.meshes.fbx_document import FbxFile, Key, Properties, file_names
 from qae_studio.files.meshes.fbx_records import Record
 from qae_studio.files.meshes.patching import transform
 from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
@@ -56,7 +56,7 @@ def _geometric_matrix(properties: Properties) -> np.ndarray:
 
 
 class SceneReader:
-    def __init__(self, document: Document, folder: Path, appearance: bool) -> None:
+    def __init__(self, document: FbxFile, folder: Path, appearance: bool) -> None:
         self.document, self.folder, self.appearance = document, folder, appearance
         self._textures = Textures()
         self._looks: dict[Key, looks.Look] = {}

@@ -11,7 +11,7 @@ from qae_studio.files.meshes import looks
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.gltf_companions import bring_companions
 from qae_studio.files.meshes.gltf_data import (
-    Document,
+    GltfFile,
     Json,
     binary_chunk,
     glb_head,
@@ -23,11 +23,11 @@ from qae_studio.geometry.shape import Part, Shape
 
 
 def read(path: Path, appearance: bool) -> Shape:
-    return SceneReader(Document(path), appearance).shape()
+    return SceneReader(GltfFile(path), appearance).shape()
 
 
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
-    document = Document(path)
+    document = GltfFile(path)
     if turn.up not in (None, "+Y"):
         companions.note(f"glTF is always +Y up, so viewers will not show {turn.up} as up")
     renamed = bring_companions(document.json, companions)

@@ -65,7 +65,7 @@ def binary_chunk(data: bytes) -> bytes:
     return _CHUNK_HEADER.pack(len(data), b"BIN\0") + data
 
 
-class Document:
+class GltfFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.chunks: range | None = None  # in a GLB, the bytes that follow the JSON

@@ -9,7 +9,7 @@ import numpy as np
 
 from qae_studio.files.meshes import looks, scene
 from qae_studio.files.meshes.gltf_data import (
-    Document,
+    GltfFile,
     Json,
     embedded_bytes,
     extension,
@@ -34,7 +34,7 @@ _SCENE, _OUTSIDE = "scene", "outside"
 class _Primitive:
     """Its faces, and the attributes of the vertices that it uses."""
 
-    def __init__(self, document: Document, primitive: Json) -> None:
+    def __init__(self, document: GltfFile, primitive: Json) -> None:
         self.document, self.json = document, primitive
         self.attributes: dict[str, int] = primitive["attributes"]
         self._draco: dict[int, np.ndarray] = {}
@@ -100,7 +100,7 @@ class _Primitive:
 
 
 class SceneReader:
-    def __init__(self, document: Document, appearance: bool) -> None:
+    def __init__(self, document: GltfFile, appearance: bool) -> None:
         self.document, self.appearance = document, appearance
         self._tree = Tree(document.json)
         self._textures = Textures()

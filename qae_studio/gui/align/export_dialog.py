@@ -23,9 +23,9 @@ from qae_studio.files.project import ExportChoices, Preset
 from qae_studio.geometry.frames import AXES, Frame, Origin
 from qae_studio.gui.align.gather_question import GatherQuestion
 from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, row, set_role
+from qae_studio.runtime.jobs import Job
 from qae_studio.session import exporting, review
 from qae_studio.session.exporting import Outcome
-from qae_studio.session.jobs import Job
 from qae_studio.session.session import Session
 
 _PRESETS: dict[Preset, tuple[str, str]] = {

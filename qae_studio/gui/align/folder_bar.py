@@ -16,7 +16,7 @@ from qae_studio.session import review
 from qae_studio.session.document import Row
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.orient.conventions import Convention
+    from qae_studio.inference.orient.conventions import Convention
 
 
 class FolderBar(QFrame):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from qae_studio.gui.widgets import STRETCH, button, column, counted, label, plain_tip, row
-from qae_studio.tasks.printable import printable
+from qae_studio.printable import printable
 
 _LINES = 6
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QPushButton, QScrollArea, QWidget
 
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item, Request, Scene
+from qae_studio.gui.view3d.request import Request
 from qae_studio.gui.widgets import (
     GAP,
     STRETCH,
@@ -25,6 +25,7 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.gui.workspace import Studio, refresher
+from qae_studio.render.scene import Item, Scene
 from qae_studio.session import corrections
 from qae_studio.session.corrections import FrameGroup
 

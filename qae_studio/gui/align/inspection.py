@@ -12,10 +12,10 @@ from qae_studio.geometry.pose import Candidate
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D, link_cameras
 from qae_studio.gui.widgets import column, label, panel, row
 from qae_studio.gui.workspace import Studio, refresher
+from qae_studio.render.scene import Item
 from qae_studio.session.document import same_rotation
 from qae_studio.session.encoding import Encoding
 from qae_studio.session.preview import voxel_cubes

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qae_studio.gui.view3d.scene import Camera, Projection, Scene
+from qae_studio.render.scene import Camera, Projection, Scene
 from qae_studio.session.loaded import Loaded
 
 CAMERA = Camera(elevation=27)

@@ -6,7 +6,7 @@ import numpy as np
 
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item
+from qae_studio.render.scene import Item
 from qae_studio.session.session import Session
 
 _MOST_GHOSTS, _MOST_GHOST_FACES = 20, 80_000  # in one stack

@@ -15,10 +15,10 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.gui.align import lineup, overlay
 from qae_studio.gui.align.motion import Motion
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Camera, Item, Label, Scene
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import counted
 from qae_studio.gui.workspace import REFRESH_MS, Studio, refresher
+from qae_studio.render.scene import Camera, Item, Label, Scene
 from qae_studio.session.loaded import read_one
 from qae_studio.session.preview import drawable
 

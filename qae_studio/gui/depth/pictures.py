@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QLinearGradient, QPainter, QPixmap
 
-from qae_studio.geometry.depth_picture import depth_picture
 from qae_studio.geometry.planar import turn_of
 from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import SIZE, Thumbnails
 from qae_studio.gui.view3d.renderer import Renderer
+from qae_studio.render.depth_picture import depth_picture
 from qae_studio.session.depth_maps import Study
 from qae_studio.session.session import Session
 

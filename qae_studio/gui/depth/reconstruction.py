@@ -7,14 +7,14 @@ import numpy as np
 
 from qae_studio.geometry.depth import FARTHEST
 from qae_studio.gui.depth.view import DepthView
-from qae_studio.gui.explore.library import Entry, Library
+from qae_studio.gui.explore.library import Encoded, Library
 from qae_studio.gui.explore.neighbours import Neighbours
 from qae_studio.gui.explore.page import LANE, Page, Subject
 from qae_studio.gui.explore.shape_widgets import ShapeGrid
-from qae_studio.gui.view3d.scene import Camera
 from qae_studio.gui.widgets import STRETCH, column, label, panel, row
 from qae_studio.gui.workspace import Studio
-from qae_studio.tasks.depth_decoding import DepthComparison
+from qae_studio.inference.depth_decoding import DepthComparison
+from qae_studio.render.scene import Camera
 
 _ERROR_SERIES = 3
 
@@ -23,7 +23,7 @@ class DepthReconstructionPage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio, flat=True)
         self._library: Library | None = None
-        self._entry: Entry | None = None
+        self._entry: Encoded | None = None
         self.grid = ShapeGrid(self.thumbnails.get)
         self.input_view, self.view = DepthView(), DepthView(0)
         self.error_view = DepthView(_ERROR_SERIES)
@@ -68,7 +68,7 @@ class DepthReconstructionPage(Page):
         if self._library:
             self.set_library(self._library)
 
-    def _show(self, entry: Entry, found: DepthComparison) -> None:
+    def _show(self, entry: Encoded, found: DepthComparison) -> None:
         self.overlap.setText(f"{found.overlap:.2f}")
         self.error.setText(f"{found.squared_error:.4f}")
         self.input_view.show_depth(found.posed, f"{entry.path.name}, as the loss sees it")

@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, QTimer
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.explore.page import LANE
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Item
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.movie import Surface
+    from qae_studio.workflows.movie import Surface
 
 _GPU_FRAME_MS = 15
 

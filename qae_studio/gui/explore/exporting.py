@@ -49,8 +49,8 @@ KINDS = {
 
 def _write(kind: str, subject: Subject, path: Path, background: QColor) -> Iterator[float]:
     """Yields the share of a movie that is drawn, so that quitting need not wait for it."""
-    from qae_studio.tasks import movie
-    from qae_studio.tasks.interpolate import save_surface
+    from qae_studio.workflows import movie
+    from qae_studio.workflows.interpolate import save_surface
 
     colour = background.redF(), background.greenF(), background.blueF()
     camera = movie.Camera(KINDS[kind].size, subject.camera.rotation, colour)

@@ -16,10 +16,11 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.gui.depth.pictures import depth_image
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d.renderer import Renderer
-from qae_studio.gui.view3d.scene import Camera, Item, Request, Scene
+from qae_studio.gui.view3d.request import Request
+from qae_studio.render.scene import Camera, Item, Scene
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.movie import Surface
+    from qae_studio.workflows.movie import Surface
 
 _LARGEST_CELL = 260
 

@@ -19,7 +19,7 @@ from qae_studio.errors import FileError
 from qae_studio.gui.depth.view import DecodedDepthView
 from qae_studio.gui.explore.decoded_view import DecodedView
 from qae_studio.gui.explore.filmstrip import Filmstrip, framing_radius
-from qae_studio.gui.explore.library import Entry, Library, codes_of, grids_of, same_entries
+from qae_studio.gui.explore.library import Encoded, Library, codes_of, grids_of, same_entries
 from qae_studio.gui.explore.page import SLOW_LANE, Page, Subject
 from qae_studio.gui.explore.shape_widgets import ShapePopup, ShapeTile
 from qae_studio.gui.theme import theme
@@ -38,7 +38,7 @@ from qae_studio.gui.workspace import Studio
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
-    from qae_studio.tasks.movie import Line, Surface
+    from qae_studio.workflows.movie import Line, Surface
 
 NOTCHES = 1000
 FILM_STEPS = 11
@@ -49,17 +49,17 @@ _TILE = QSize(132, 164)
 
 @dataclass(frozen=True, eq=False)
 class _Pair:
-    ends: Sequence[Entry]
+    ends: Sequence[Encoded]
     lines: Sequence[Line]  # the model's, and the plain autoencoder's where it applies
     film: Sequence[Sequence[Surface]]
     baseline: Model | None
     why_not_plain: str
 
 
-def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Entry]) -> _Pair:
+def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Encoded]) -> _Pair:
     """From more than two shapes, it chooses the two that will show the most."""
-    from qae_studio.tasks import decoding, depth_decoding
-    from qae_studio.tasks.models import open_baseline
+    from qae_studio.inference import decoding, depth_decoding
+    from qae_studio.inference.models import open_baseline
 
     method = depth_decoding if model.representation == "depth" else decoding
     if len(shapes) > 2:
@@ -84,7 +84,7 @@ class InterpolationPage(Page):
         super().__init__(studio, flat)
         self._library: Library | None = None
         self._chosen: tuple[Path, Path] | None = None  # by the user
-        self._asked: Sequence[Entry] = ()
+        self._asked: Sequence[Encoded] = ()
         self._pair: _Pair | None = None
         self._choosing = 0  # the end that the pop-up is for
         self._phase = 0.0  # of the playback: 0 at A, 1 at B, 2 at A again

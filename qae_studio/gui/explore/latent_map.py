@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
 
 from qae_studio.gui.depth.view import DecodedDepthView
 from qae_studio.gui.explore.decoded_view import DecodedView
-from qae_studio.gui.explore.library import Entry, Library, codes_of, grids_of, same_entries
+from qae_studio.gui.explore.library import Encoded, Library, codes_of, grids_of, same_entries
 from qae_studio.gui.explore.map_canvas import MapCanvas
 from qae_studio.gui.explore.neighbours import Neighbours
 from qae_studio.gui.explore.page import SLOW_LANE, Page, Subject
@@ -32,10 +32,10 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio
 
 if TYPE_CHECKING:
+    from qae_studio.inference.decoding import Decoder
+    from qae_studio.inference.depth_decoding import DepthDecoder
+    from qae_studio.inference.latent_map import Directions, LatentMap
     from qae_studio.learning.model import Model
-    from qae_studio.tasks.decoding import Decoder
-    from qae_studio.tasks.depth_decoding import DepthDecoder
-    from qae_studio.tasks.latent_map import Directions, LatentMap
 
 DIRECTIONS = 5
 _NOTCHES_PER_DEVIATION = 100
@@ -45,16 +45,16 @@ _FEWEST_FOR_DIRECTIONS = 3  # a smaller category takes the directions of the who
 
 @dataclass(frozen=True, eq=False)
 class _Chart:
-    entries: Sequence[Entry]
+    entries: Sequence[Encoded]
     latent_map: LatentMap
     decoder: Decoder | DepthDecoder
     directions: Mapping[str | None, Directions]  # by category; None for all the shapes
 
 
-def _prepare(model: Model, entries: Sequence[Entry]) -> _Chart:
-    from qae_studio.tasks.decoding import Decoder
-    from qae_studio.tasks.depth_decoding import DepthDecoder
-    from qae_studio.tasks.latent_map import build_map, main_directions
+def _prepare(model: Model, entries: Sequence[Encoded]) -> _Chart:
+    from qae_studio.inference.decoding import Decoder
+    from qae_studio.inference.depth_decoding import DepthDecoder
+    from qae_studio.inference.latent_map import build_map, main_directions
 
     codes = codes_of(entries)
     directions: dict[str | None, Directions] = {None: main_directions(codes, DIRECTIONS)}
@@ -83,7 +83,7 @@ class MapPage(Page):
     def __init__(self, studio: Studio, flat: bool = False) -> None:
         super().__init__(studio, flat)
         self._library: Library | None = None
-        self._asked: Sequence[Entry] = ()
+        self._asked: Sequence[Encoded] = ()
         self._chart: _Chart | None = None
         self._code: np.ndarray | None = None  # at the probe, before the sliders move it
         self._on_shape: Path | None = None

@@ -20,7 +20,7 @@ SHOWCASE = "chair"  # the category that the plain autoencoder can be compared on
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Encoded:
     path: Path
     category: str | None
     rotation: np.ndarray
@@ -28,12 +28,12 @@ class Entry:
     code: np.ndarray
     doubtful: bool
 
-    def same_as(self, other: Entry) -> bool:
+    def same_as(self, other: Encoded) -> bool:
         return self.grid is other.grid and self.category == other.category
 
 
-def same_entries(first: Sequence[Entry], second: Sequence[Entry]) -> bool:
-    return len(first) == len(second) and all(map(Entry.same_as, first, second))
+def same_entries(first: Sequence[Encoded], second: Sequence[Encoded]) -> bool:
+    return len(first) == len(second) and all(map(Encoded.same_as, first, second))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,12 @@ class Library:
     """Immutable, so that background jobs may read it."""
 
     model: Model
-    entries: dict[Path, Entry] = field(default_factory=dict)
+    entries: dict[Path, Encoded] = field(default_factory=dict)
 
     @classmethod
     def of(cls, session: Session) -> Library | None:
         entries = {
-            path: Entry(path, row.category, found.rotation, found.grid, found.code, row.doubtful)
+            path: Encoded(path, row.category, found.rotation, found.grid, found.code, row.doubtful)
             for path, row in session.document.rows.items()
             if (found := session.encodings.get(path))
         }
@@ -58,7 +58,7 @@ class Library:
         for path in depth.paths:
             if study := depth.studies.get(path):
                 found = study.pose.category, study.pose.rotation, study.depth, study.code
-                entries[path] = Entry(path, *found, depth.is_doubtful(path))
+                entries[path] = Encoded(path, *found, depth.is_doubtful(path))
         return cls(depth.model, entries) if depth.model and entries else None
 
     @cached_property
@@ -73,10 +73,10 @@ class Library:
         """Whether the autoencoder was trained on this kind. Any shape may have a pose."""
         return any(kind.name == category for kind in self.model.kinds)
 
-    def of_category(self, category: str | None) -> list[Entry]:
+    def of_category(self, category: str | None) -> list[Encoded]:
         return [entry for entry in self.entries.values() if entry.category == category]
 
-    def showcase(self) -> list[Entry]:
+    def showcase(self) -> list[Encoded]:
         """The shapes to open on: chairs, or else the commonest kind that the model knows."""
         known = [name for name, n in self.counts.most_common() if self.knows(name) and n > 1]
         if not known:
@@ -87,9 +87,9 @@ class Library:
         return sure if len(sure) > 1 else kin
 
 
-def codes_of(entries: Sequence[Entry]) -> np.ndarray:
+def codes_of(entries: Sequence[Encoded]) -> np.ndarray:
     return np.stack([entry.code for entry in entries])
 
 
-def grids_of(entries: Sequence[Entry]) -> np.ndarray:
+def grids_of(entries: Sequence[Encoded]) -> np.ndarray:
     return np.stack([entry.grid for entry in entries])

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from qae_studio.gui.explore.library import Entry
+from qae_studio.gui.explore.library import Encoded
 from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.widgets import plain_tip
@@ -45,7 +45,7 @@ class MapCanvas(QWidget):
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
         self._thumbnails = thumbnails
-        self._entries: Sequence[Entry] = ()
+        self._entries: Sequence[Encoded] = ()
         self._points = np.empty((0, 2))
         self._categories: Sequence[str] = ()
         self._pictured: list[int] = []
@@ -67,7 +67,7 @@ class MapCanvas(QWidget):
         theme.changed.connect(self._invalidate)
 
     def set_shapes(
-        self, entries: Sequence[Entry], points: np.ndarray, categories: Sequence[str]
+        self, entries: Sequence[Encoded], points: np.ndarray, categories: Sequence[str]
     ) -> None:
         """`categories` is the model's own list, which gives each its lasting colour."""
         self._entries, self._points, self._categories = entries, points, categories
@@ -149,7 +149,7 @@ class MapCanvas(QWidget):
             self._paint_legend(painter)
         return layer
 
-    def _paint_picture(self, painter: QPainter, entry: Entry, centre: QPointF) -> None:
+    def _paint_picture(self, painter: QPainter, entry: Encoded, centre: QPointF) -> None:
         radius = 0.44 * self._picture_side
         tint = self._colour(entry.category)
         tint.setAlphaF(0.22)

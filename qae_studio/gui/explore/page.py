@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.depth.pictures import DepthThumbnails
 from qae_studio.gui.explore.library import Library
-from qae_studio.gui.view3d.scene import Camera
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Camera
 
 if TYPE_CHECKING:
-    from qae_studio.tasks.movie import Line, Surface
+    from qae_studio.workflows.movie import Line, Surface
 
 LANE = "explore"  # for what follows the pointer
 SLOW_LANE = "explore-prepare"  # for what must not hold that up

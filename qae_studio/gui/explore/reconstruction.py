@@ -15,19 +15,19 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.gui.explore.decoded_view import decoded_item
 from qae_studio.gui.explore.filmstrip import framing_radius
-from qae_studio.gui.explore.library import Entry, Library
+from qae_studio.gui.explore.library import Encoded, Library
 from qae_studio.gui.explore.neighbours import Neighbours
 from qae_studio.gui.explore.page import LANE, Page, Subject
 from qae_studio.gui.explore.shape_widgets import ShapeGrid
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D, link_cameras
 from qae_studio.gui.widgets import STRETCH, column, label, panel, plain_tip, row
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Item
 
 if TYPE_CHECKING:
+    from qae_studio.inference.decoding import Comparison
     from qae_studio.learning.model import Model
-    from qae_studio.tasks.decoding import Comparison
 
 WORST = 0.08  # of the shape's length: the top of the colour scale
 # Darker at every step, so that the order survives colour blindness and grey print.
@@ -40,8 +40,8 @@ def error_colours(errors: np.ndarray) -> np.ndarray:
     return np.stack(channels, axis=1).astype(np.uint8)
 
 
-def _compare(model: Model, entry: Entry) -> tuple[Entry, Comparison]:
-    from qae_studio.tasks.decoding import compare
+def _compare(model: Model, entry: Encoded) -> tuple[Encoded, Comparison]:
+    from qae_studio.inference.decoding import compare
 
     return entry, compare(model, entry.grid)
 
@@ -66,8 +66,8 @@ class ReconstructionPage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._library: Library | None = None
-        self._asked: Entry | None = None
-        self._shown: tuple[Entry, Comparison] | None = None
+        self._asked: Encoded | None = None
+        self._shown: tuple[Encoded, Comparison] | None = None
 
         self.grid = ShapeGrid(studio.thumbnails.get)
         self.input_view = View3D(studio.renderer)
@@ -138,7 +138,7 @@ class ReconstructionPage(Page):
         if self._library:
             self.set_library(self._library)
 
-    def _take(self, result: tuple[Entry, Comparison]) -> None:
+    def _take(self, result: tuple[Encoded, Comparison]) -> None:
         self._shown = result
         self._show()
 

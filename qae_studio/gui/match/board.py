@@ -31,8 +31,8 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import landmarks
 from qae_studio.session.matching import Matching
-from qae_studio.tasks.match_points import Subject
-from qae_studio.tasks.match_views import MeshView
+from qae_studio.workflows.match.points import Subject
+from qae_studio.workflows.match.views import MeshView
 
 _MOST_SLIDING = 16  # tiles; more would make the slider lag, so they wait for its release
 _MODELS = "Improved warps", "The paper's warps"

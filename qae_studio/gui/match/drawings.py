@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QImage, QPixmap
 from scipy import ndimage
 
 from qae_studio.geometry.depth import SIZE, SUBPIXELS, stretched
-from qae_studio.geometry.depth_picture import depth_picture
 from qae_studio.gui.match.marks import Kind, kinds_of
 from qae_studio.gui.theme import theme
+from qae_studio.inference.match_fits import Warp
+from qae_studio.render.depth_picture import depth_picture
 from qae_studio.session.matching import Matching
-from qae_studio.tasks.match_fits import Warp
-from qae_studio.tasks.match_points import Subject
-from qae_studio.tasks.match_views import MeshView, View
+from qae_studio.workflows.match.points import Subject
+from qae_studio.workflows.match.views import MeshView, View
 
 _LARGEST = 640  # pixels; past this, the painter enlarges
 _FLOW_STEPS = np.linspace(-0.5, SIZE - 0.5, 17)

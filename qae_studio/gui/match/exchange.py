@@ -10,7 +10,7 @@ from qae_studio.gui.explore.saving import ask_where
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import landmarks
 from qae_studio.session.matching import Matching
-from qae_studio.tasks.match_views import MeshView
+from qae_studio.workflows.match.views import MeshView
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _TITLES: dict[landmarks.Export, str] = {

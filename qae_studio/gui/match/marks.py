@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QLabel
 
-from qae_studio.tasks.match_points import Matches
+from qae_studio.workflows.match.points import Matches
 
 Kind = Literal["source", "reference", "match", "corrected", "poor"]
 

@@ -10,13 +10,13 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.gui.actions import action
 from qae_studio.gui.match.canvas import Canvas
 from qae_studio.gui.match.marks import COLOURS, Kind, kinds_of, mark_label
-from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import ElidedLabel, column, holder, label, row, tool_button
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Item
 from qae_studio.session.matching import Matching
-from qae_studio.tasks.match_points import Subject
-from qae_studio.tasks.match_views import MeshView
+from qae_studio.workflows.match.points import Subject
+from qae_studio.workflows.match.views import MeshView
 
 _ZOOM_STEP = 1.6
 _BEAD = ball(0.032, 14)

@@ -16,7 +16,7 @@ from qae_studio.gui.workspace import REFRESH_MS, Studio, Workspace, refresher
 if TYPE_CHECKING:
     from qae_studio.gui.match.board import Board
 
-_HEAVY_MODULES = "session.landmarks", "geometry.depth_picture", "geometry.generated"
+_HEAVY_MODULES = "session.landmarks", "render.depth_picture", "geometry.generated"
 _ENOUGH = 24  # shapes to begin with, while more are loading
 _LOADING_MS = 150
 

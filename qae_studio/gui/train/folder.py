@@ -13,11 +13,11 @@ from PySide6.QtGui import QImage, QPixmap
 
 from qae_studio.errors import FileError
 from qae_studio.geometry.depth import mask_of
-from qae_studio.geometry.depth_picture import depth_picture
 from qae_studio.gui.explore.shape_widgets import ShapeGrid
 from qae_studio.gui.tiles import Tile
 from qae_studio.learning.settings import Representation
-from qae_studio.session.jobs import Jobs, job_cancelled
+from qae_studio.render.depth_picture import depth_picture
+from qae_studio.runtime.jobs import Jobs, job_cancelled
 
 _LANE = "train-pictures"
 _SIZE = 96
@@ -26,8 +26,8 @@ _MOST_AT_ONCE = 24  # so that after a scroll, the shapes now in sight are soon n
 
 
 def _draw(paths: Sequence[Path], size: int) -> Iterator[tuple[Path, np.ndarray | FileError]]:
+    from qae_studio.files.reading import read_shapes
     from qae_studio.session.training_shapes import picture_as_it_stands
-    from qae_studio.tasks.reading import read_shapes
 
     draw = partial(picture_as_it_stands, size=size)
     with closing(read_shapes(paths, then=draw, cancelled=job_cancelled)) as pictures:
@@ -37,7 +37,7 @@ def _draw(paths: Sequence[Path], size: int) -> Iterator[tuple[Path, np.ndarray |
 def _draw_flat(
     paths: Sequence[Path], size: int, masks: bool
 ) -> Iterator[tuple[Path, np.ndarray | FileError]]:
-    from qae_studio.tasks.depth_maps import read_depth_maps
+    from qae_studio.modalities.depth_maps import read_depth_maps
 
     with closing(read_depth_maps(paths, job_cancelled)) as depths:
         for path, depth in depths:

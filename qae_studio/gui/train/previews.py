@@ -11,10 +11,10 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.gui.depth.view import DepthView
 from qae_studio.gui.explore.filmstrip import Filmstrip
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d.scene import Item
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import ElidedLabel, column, label, panel, row
 from qae_studio.gui.workspace import Studio
+from qae_studio.render.scene import Item
 from qae_studio.session.runs import Trace
 
 SIDE_WIDTH = 320

@@ -89,13 +89,13 @@ def _add_row(form: QFormLayout, title: str, field: QWidget) -> None:
 
 
 def _time_a_run(settings: TrainSettings, device: str) -> float:
-    from qae_studio.tasks.train import estimate_seconds
+    from qae_studio.workflows.train.run import estimate_seconds
 
     return estimate_seconds(settings, device)
 
 
 def _usable_devices() -> list[str]:
-    from qae_studio.learning.device import usable_devices
+    from qae_studio.runtime.device import usable_devices
 
     return usable_devices()
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
 from qae_studio.errors import StudioError
+from qae_studio.files.discover import are_images, require_meshes_or_images
 from qae_studio.files.images import IMAGE_SUFFIXES, is_image
 from qae_studio.gui.explore.invitation import Invitation
 from qae_studio.gui.train.folder import FolderGrid
@@ -26,7 +27,6 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio, Workspace, refresher
 from qae_studio.session.runs import Plan, Run, Trace, runs_folder
 from qae_studio.session.training import Trainer
-from qae_studio.tasks.discover import are_images, require_meshes_or_images
 
 _LANE = "runs"
 _FOLDER = "train/folder"

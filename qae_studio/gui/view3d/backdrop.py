@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.theme import Colours
-from qae_studio.gui.view3d.scene import Camera, Item, Projection, Scene
+from qae_studio.render.scene import Camera, Item, Projection, Scene
 from qae_studio.session.preview import surface_points
 
 AXIS_COLOURS = ("#ef6461", "#5cc27a", "#5b9cf5")

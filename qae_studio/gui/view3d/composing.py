@@ -10,7 +10,8 @@ from PySide6.QtGui import QGuiApplication, QImage, QPainter
 from qae_studio.gui.theme import Colours
 from qae_studio.gui.view3d import backdrop
 from qae_studio.gui.view3d.rasteriser import Rasteriser
-from qae_studio.gui.view3d.scene import Projection, Request, Scene
+from qae_studio.gui.view3d.request import Request
+from qae_studio.render.scene import Projection, Scene
 
 _MOST_PIXELS_TO_DOUBLE = 2_200_000
 

@@ -23,7 +23,7 @@ from vtkmodules.vtkRenderingCore import (
 from vtkmodules.vtkRenderingOpenGL2 import vtkGenericOpenGLRenderWindow
 
 from qae_studio.geometry.shape import Part, Shape
-from qae_studio.gui.view3d.scene import FIELD_OF_VIEW, Item, Projection, Scene
+from qae_studio.render.scene import FIELD_OF_VIEW, Item, Projection, Scene
 from qae_studio.session.preview import open_texture
 
 Region = tuple[int, int, int, int]  # left, top, width, height

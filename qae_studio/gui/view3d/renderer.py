@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 from PySide6.QtOpenGL import QOpenGLFramebufferObject
 
 from qae_studio.gui.preload import preload_libraries
-from qae_studio.gui.view3d.scene import Request
+from qae_studio.gui.view3d.request import Request
+from qae_studio.runtime.jobs import Post, describe
 from qae_studio.session.events import Event
-from qae_studio.session.jobs import Post, describe
 
 if TYPE_CHECKING:
     from qae_studio.gui.view3d.rasteriser import Rasteriser

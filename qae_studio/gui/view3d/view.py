@@ -25,7 +25,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d import backdrop
 from qae_studio.gui.view3d.renderer import Renderer
-from qae_studio.gui.view3d.scene import Camera, Item, Projection, Request, Scene
+from qae_studio.gui.view3d.request import Request
+from qae_studio.render.scene import Camera, Item, Projection, Scene
 
 _REFINE_MS = 160
 _CORNER = 10

@@ -75,7 +75,7 @@ class DepthMaps(PosedDomain):
         return picture_sketches()
 
     def pose_losses(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
+        self, scores: Scores, right: Tensor, negatives: Tensor, tilts: Tensor
     ) -> Tensor:
         """The two steps on either side of the true angle share the answer, so their mean is it."""
         past = tilts[:, 2, None, None].rad2deg() / STEP_DEGREES
@@ -84,7 +84,7 @@ class DepthMaps(PosedDomain):
             + right.roll(-1, dims=2) * past.relu()
             + right.roll(1, dims=2) * (-past).relu()
         )
-        return class_losses(scores, shared, strangers)
+        return class_losses(scores, shared, negatives)
 
     def usual_edges(self, posed: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, ...]:
         depths, odds = map(np.stack, zip(*posed, strict=True))

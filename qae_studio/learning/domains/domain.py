@@ -83,7 +83,7 @@ class PosedDomain(Domain):
 
     @abstractmethod
     def pose_losses(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
+        self, scores: Scores, right: Tensor, negatives: Tensor, tilts: Tensor
     ) -> Tensor:
         """(B,). `right` (B, categories, order) marks each shape's right answers, if any is known.
 

@@ -76,9 +76,9 @@ class Voxels(PosedDomain):
         return grid_sketches()
 
     def pose_losses(
-        self, scores: Scores, right: Tensor, strangers: Tensor, tilts: Tensor
+        self, scores: Scores, right: Tensor, negatives: Tensor, tilts: Tensor
     ) -> Tensor:
-        return pose_losses(scores, right, strangers, tilts)
+        return pose_losses(scores, right, negatives, tilts)
 
 
 def _random_tilts(count: int, random: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,7 @@ import pytest
 import trimesh
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.fbx_document import Document
+from qae_studio.files.meshes.fbx_document import FbxFile
 from qae_studio.files.meshes.patching import WRAPPER_NAME
 from tests.files.meshes.helpers import (
     ASKEW,
@@ -195,7 +195,7 @@ def test_fbx_gains_one_null(cases, tmp_path, name):
         return [record.name, str(record.values), *map(flattened, record.children)]
 
     copy = turned(turned(cases / name, QUARTER, tmp_path / "a"), out=tmp_path / "b")
-    before, after = Document(cases / name), Document(copy)
+    before, after = FbxFile(cases / name), FbxFile(copy)
     assert after.is_binary == before.is_binary
     assert WRAPPER_NAME.encode() in after.objects_record.children.pop().values[1]
     assert flattened(after.objects_record) == flattened(before.objects_record)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.fbx_document import Document
+from qae_studio.files.meshes.fbx_document import FbxFile
 from qae_studio.geometry.frames import AXES
 from qae_studio.geometry.voxels import simplify
 from tests.files.meshes.helpers import (
@@ -143,7 +143,7 @@ class Fbx:
 
 
 def models_of(path):
-    return Document(path).objects_record.all(b"Model")
+    return FbxFile(path).objects_record.all(b"Model")
 
 
 @given(meshes((3, 4)), turns, turns, st.sampled_from(FORMS))
@@ -164,7 +164,7 @@ def test_an_unchanged_tree_is_written_back_byte_for_byte(tmp_path, form):
     fbx = Fbx(*form)
     fbx.model()
     path = fbx.save(tmp_path, {})
-    assert b"".join(Document(path).file.pieces()) == path.read_bytes()
+    assert b"".join(FbxFile(path).file.pieces()) == path.read_bytes()
 
 
 def test_all_quarter_turns_including_gimbal_lock(tmp_path):
@@ -225,7 +225,7 @@ def test_declared_axes_follow_and_keep_their_hand(tmp_path, form, settings):
     fbx = Fbx(*form)
     fbx.model()
     for up, front in ((up, front) for up in AXES for front in AXES if up[1] != front[1]):
-        copy = Document(turned(fbx.save(tmp_path, settings), QUARTER, up=up, front=front))
+        copy = FbxFile(turned(fbx.save(tmp_path, settings), QUARTER, up=up, front=front))
         names = (b"CoordAxis", b"UpAxis", b"FrontAxis")
         axes = [copy.declared_axis(name, index) for index, name in enumerate(names)]
         np.testing.assert_array_equal(axes[1:], [AXES[up], AXES[front]])
@@ -260,7 +260,7 @@ def test_bind_poses_turn_with_the_bones(tmp_path, form):
     fbx.add(
         "Deformer", "Cluster", [fbx.array(name, bound.T) for name in ("Transform", "TransformLink")]
     )
-    objects = Document(turned(turned(fbx.save(tmp_path), QUARTER), ASKEW)).objects_record
+    objects = FbxFile(turned(turned(fbx.save(tmp_path), QUARTER), ASKEW)).objects_record
     old, added = (each.first(b"Matrix") for each in objects.first(b"Pose").all(b"PoseNode"))
     in_bone, in_world = objects.first(b"Deformer").children
     whole = ASKEW @ QUARTER

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.tasks.info import describe
+from qae_studio.workflows.info import describe
 from tests.files.meshes import test_collada, test_fbx, test_gltf, test_ply, test_threemf
 from tests.files.meshes.helpers import QUARTER, TRIANGLE, save, spaced, turned
 

@@ -3,7 +3,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.gui.driving import click, drop, settle, wait_until
-from tests.tasks.batches import contents, png, texture_of, write_obj
+from tests.workflows.batches import contents, png, texture_of, write_obj
 
 
 def test_files_outside_the_added_folder_come_along_only_when_ticked(window, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from qae_studio.geometry.cube import ROTATIONS, turn_degrees
 from qae_studio.gui.align import lineup
 from qae_studio.gui.align.motion import between
-from qae_studio.gui.view3d.scene import Projection, Scene
+from qae_studio.render.scene import Projection, Scene
 
 
 def test_a_turn_takes_the_shortest_way_between_any_two_poses():

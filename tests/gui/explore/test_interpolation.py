@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.tasks import movie
+from qae_studio.workflows import movie
 from tests.cli.batch_runs import run
 from tests.gui.driving import click, pixels, press, settle, wait_until
 from tests.gui.explore.exploring import (

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.tasks.decoding import Decoder
+from qae_studio.inference.decoding import Decoder
 from tests.gui.driving import click, pixels, press, settle
 from tests.gui.explore.exploring import (
     answer_save,

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QMessageBox
 
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.gui.theme import theme
+from qae_studio.inference.models import open_model
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.session.runs import list_runs
-from qae_studio.tasks.models import open_model
 from tests.gui.driving import click, drop, pause, pixels, settle, wait_until, write_shape
 from tests.gui.explore.exploring import answer_save, is_blue, rest
 

@@ -1,0 +1,1 @@
+"""What a trained model answers: poses, common frames, codes, decodings and correspondences."""

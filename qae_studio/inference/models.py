@@ -1,0 +1,74 @@
+"""Opening the shipped models, or a user's own."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from qae_studio import bundled
+from qae_studio.errors import UsageError
+from qae_studio.files.discover import are_images
+from qae_studio.files.model_file import load_model
+from qae_studio.files.orienter_file import load_orienter
+from qae_studio.learning.model import Model
+from qae_studio.learning.orienter.model import Orienter
+from qae_studio.learning.settings import NOUNS, Representation
+from qae_studio.runtime.device import choose_device
+
+_SHIPPED = {
+    "voxels": bundled.DEFAULT_MODEL,
+    "depth": bundled.DEPTH_MODEL,
+    "mask": bundled.MATCH_MODEL,
+}
+_BASELINES = {"voxels": bundled.BASELINE_MODEL, "depth": bundled.DEPTH_BASELINE_MODEL}
+_USES: dict[Representation, str] = {
+    "voxels": "aligns meshes",
+    "depth": "aligns PNG images, such as those of `qae-studio render`",
+    "mask": "is for matching points, in the Match workspace or with `qae-studio match`",
+}
+
+
+def open_model(path: Path | None = None, device: str = "auto", *wanted: Representation) -> Model:
+    """It must be of a `wanted` representation, by default voxels. With no path, the first's own."""
+    wanted = wanted or ("voxels",)
+    is_shipped, path = path is None, path or _SHIPPED[wanted[0]]
+    model = load_model(path, choose_device(device))
+    if model.representation not in wanted:
+        needed = " or ".join(NOUNS[each] for each in wanted)
+        raise UsageError(
+            f"{path} is a model of {NOUNS[model.representation]}, which "
+            f"{_USES[model.representation]}; this needs one of {needed}"
+        )
+    if model.representation != "voxels":
+        return model
+    is_general = is_shipped or model.is_general or _is_shipped_with_lessons(model)
+    return replace(model, is_general=is_general, orienter=shipped_orienter(model.device))
+
+
+@cache
+def shipped_orienter(device: torch.device) -> Orienter:
+    return load_orienter(bundled.ORIENTER, device)
+
+
+def _is_shipped_with_lessons(model: Model) -> bool:
+    """Corrections that were saved before there was an orienter do not say so."""
+    if not model.lessons:
+        return False
+    shipped = load_model(bundled.DEFAULT_MODEL, model.device)
+    return (
+        replace(model, lessons=None).fingerprint == replace(shipped, is_general=False).fingerprint
+    )
+
+
+def open_model_for(files: Iterable[Path], path: Path | None, device: str = "auto") -> Model:
+    """Images need a model of depth maps. Meshes get one of voxels, unless `path` is of depth."""
+    if are_images(files):
+        return open_model(path, device, "depth")
+    return open_model(path, device, "voxels", "depth")
+
+
+def open_baseline(device: str = "auto", representation: Representation = "voxels") -> Model:
+    """The paper's plain autoencoder with augmentation, for chairs. It takes them in any pose."""
+    return open_model(_BASELINES[representation], device, representation)

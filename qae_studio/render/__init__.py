@@ -1,0 +1,1 @@
+"""Pictures of shapes, with no OpenGL."""

@@ -1,0 +1,1 @@
+"""Where work runs: devices, worker processes, job lanes and torch.distributed."""

@@ -1,0 +1,1 @@
+"""Posing a batch of files, and writing their upright copies."""

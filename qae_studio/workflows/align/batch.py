@@ -1,0 +1,257 @@
+"""Finds the pose of each shape in a batch, and exports the turned copies."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from qae_studio.errors import FileError, UsageError
+from qae_studio.files.conventions import copy_frame, copy_matrix
+from qae_studio.files.discover import (
+    Source,
+    file_place,
+    gather_folders,
+    real_path,
+    require_meshes_or_images,
+)
+from qae_studio.files.images import Picture, read_picture
+from qae_studio.files.manifest import ManifestRow
+from qae_studio.files.meshes.buffers import seal_of
+from qae_studio.files.seal import Seal, short_digest
+from qae_studio.geometry.frames import Frame, Origin, Stated
+from qae_studio.geometry.pose import Rule
+from qae_studio.inference.orient.conventions import Convention, infer
+from qae_studio.inference.orient.deciding import decide
+from qae_studio.runtime.distributed import ALONE, ProcessGroup
+from qae_studio.runtime.workers import run_in_workers
+from qae_studio.workflows.align.earlier_copies import without_copies
+from qae_studio.workflows.align.weighing import Scales, Weighed, weigh_files
+from qae_studio.workflows.export import ExportItem, export
+from qae_studio.workflows.export.drafts import drafted
+from qae_studio.workflows.export.ledger import Ledger
+from qae_studio.workflows.export.sharing import agree, gathered, share_of
+
+if TYPE_CHECKING:
+    from qae_studio.learning.model import Model
+
+# Raise it when the same options come to give other copies, so that older ones are not kept as done.
+_RULES = 3
+
+
+@dataclass(frozen=True)
+class AlignOptions:
+    category: str | None = None
+    up: str | None = None  # None: what each file declares
+    front: str | None = None  # None: the usual one for `up`, else what each file declares
+    origin: Origin = "keep"
+    rule: Rule = "scores"
+    stated: Stated = field(default_factory=Stated)
+
+    def __post_init__(self) -> None:
+        if self.up and self.front:
+            Frame(self.up, self.front)  # refuses two axes that are the same
+
+
+class Listener(NamedTuple):
+    """Hears what happens before the first row."""
+
+    weighed: Callable[[], object] = lambda: None
+    found: Callable[[list[Convention]], object] = lambda conventions: None
+
+
+class Earlier(NamedTuple):
+    """What the output folder holds of a source."""
+
+    row: ManifestRow | None  # whose pose stands
+    is_done: bool  # and the source is as it was then
+
+
+def find_batch(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    dry_run: bool = False,
+    gather: Sequence[Path] = (),
+    on_copies: Callable[[Path, int], object] = lambda folder, count: None,
+) -> list[Source]:
+    """The sources under `paths`, less the copies that earlier runs left among them.
+
+    `on_copies` hears of those that are not in `out`. Companions may also come from `gather`.
+    """
+    more = gather_folders(gather)
+    sources, copies = without_copies(require_meshes_or_images(paths), paths, out)
+    sources = [replace(source, gather=source.gather + more) for source in sources]
+    for folder, count in copies.items():
+        if real_path(folder) != real_path(out):
+            on_copies(folder, count)
+    if not sources:
+        raise UsageError(f"no shapes found but the copies in {next(iter(copies), out)}")
+    if not dry_run and all(file_place(out / s.relative) == file_place(s.path) for s in sources):
+        raise UsageError(f"the copies would replace their sources in {out}; choose another folder")
+    return sources
+
+
+def align(
+    model: "Model",
+    sources: Sequence[Source],
+    out: Path,
+    options: AlignOptions,
+    *,
+    overwrite: bool = False,
+    dry_run: bool = False,
+    processes: ProcessGroup = ALONE,
+    listener: Listener | None = None,
+) -> Generator[ManifestRow, None, None]:
+    """A row for each source, in order. What `out` holds of this batch is not posed again.
+
+    Each rank reads, poses and drafts its share. The leader alone holds `out`, moves the
+    copies in and is given the rows; the others must still run this to its end.
+    """
+    from qae_studio.inference.posing import known_category
+    from qae_studio.runtime.device import one_thread
+
+    of_images = model.representation == "depth"
+    if of_images and options != AlignOptions(options.category, rule=options.rule):
+        raise UsageError(
+            "--preset, --up, --front, --origin, --source-up and --source-front are for meshes; "
+            "an image only turns in place"
+        )
+    if options.category is not None:
+        options = replace(options, category=known_category(model, options.category))
+    settings = _settings(model, options)
+
+    def items(ledger: Ledger) -> Generator[ExportItem, None, None]:
+        own = share_of(processes, sources)
+        rows = {s.path: _earlier(s, ledger, settings, options) for s in sources}
+        made = (
+            _image_items(model, own, rows, options)
+            if of_images
+            else _mesh_items(model, sources, rows, options, processes, listener or Listener())
+        )
+        with closing(made):
+            for item, source in zip(made, own, strict=True):
+                yield item if item.error else replace(item, settings=settings, gather=source.gather)
+
+    def batch() -> Generator[ExportItem, None, None]:
+        # The leader gets here once it holds `out`, and changes nothing there until it has heard
+        # from every rank again. So they all read the same ledger.
+        agree(processes, sources, out, [settings, overwrite, dry_run])
+        ledger = Ledger(out)
+        posed = items(ledger)
+        with closing(posed), closing(posed if dry_run else drafted(posed, out, overwrite)) as own:
+            yield from own if processes == ALONE else gathered(processes, own, sources, ledger)
+
+    with one_thread(), closing(batch()) as exported:
+        if processes.leads:
+            paths = [source.path for source in sources]
+            yield from export(exported, out, overwrite=overwrite, dry_run=dry_run, sources=paths)
+        else:
+            next(exported, None)  # there is none: they go to the leader
+
+
+def _mesh_items(
+    model: "Model",
+    sources: Sequence[Source],
+    rows: dict[Path, Earlier],
+    options: AlignOptions,
+    processes: ProcessGroup,
+    listener: Listener,
+) -> Generator[ExportItem, None, None]:
+    """A shape is posed only once all have been weighed, since its neighbours have a say."""
+    from qae_studio.inference.posing import grid_resolution, weigh  # workers need no torch
+
+    scales = Scales(
+        None
+        if options.stated.is_whole
+        else partial(weigh, model, category=options.category, rule=options.rule),
+        grid_resolution(model, options.category, options.rule),
+        options.origin,
+        f"evidence {_settings(model, options)}",
+    )
+    weighed: dict[Path, Weighed | FileError] = {}
+    wanted = [source.path for source in sources if not rows[source.path].is_done]
+    for paths in (wanted, [source.path for source in sources if rows[source.path].is_done]):
+        for path, found in weigh_files(paths, scales, processes):
+            weighed[path] = found
+            listener.weighed()
+        if not any(isinstance(each, Weighed) for each in weighed.values()):
+            break  # nothing is left to pose
+    evidence = {
+        file_place(path): each.evidence.given(options.stated)
+        for path, each in weighed.items()
+        if isinstance(each, Weighed)
+    }
+    priors, conventions = infer(evidence)
+    listener.found(conventions if options.stated.up is None else [])
+
+    for source in share_of(processes, sources):
+        earlier, result = rows[source.path], weighed.get(source.path)
+        if isinstance(result, FileError) and not earlier.is_done:
+            yield ExportItem(source.path, source.relative, error=result.cause)
+        elif earlier.row:
+            yield ExportItem.repeating(earlier.row, source.relative, not earlier.is_done)
+        else:
+            assert isinstance(result, Weighed)
+            place = file_place(source.path)
+            yield _posed(source, replace(result, evidence=evidence[place]), priors[place], options)
+
+
+def _posed(source: Source, shape: Weighed, prior: np.ndarray, options: AlignOptions) -> ExportItem:
+    suffix = source.path.suffix
+    try:
+        frame = copy_frame(suffix, shape.evidence.frame, options.up, options.front)
+    except UsageError as error:
+        return ExportItem(source.path, source.relative, error=f"{error}; give --up as well")
+    pose = decide(shape.evidence, prior, frame)
+    matrix = copy_matrix(suffix, shape.outline, pose.rotation, frame, options.origin)
+    item = ExportItem.of_pose(source, pose, shape.seal)
+    return replace(item, matrix=matrix, up=frame.up, front=frame.front, origin=options.origin)
+
+
+def _image_items(
+    model: "Model", sources: Sequence[Source], rows: dict[Path, Earlier], options: AlignOptions
+) -> Generator[ExportItem, None, None]:
+    from qae_studio.inference.turning import find_turn
+
+    jobs = (
+        (source, source.path, None if rows[source.path].is_done else partial(_picture, source.path))
+        for source in sources
+    )
+    with closing(run_in_workers(jobs)) as results:
+        for source, result in results:
+            if isinstance(result, FileError):
+                yield ExportItem(source.path, source.relative, error=result.cause)
+            elif row := rows[source.path].row:
+                yield ExportItem.repeating(row, source.relative, result is not None)
+            else:
+                assert result is not None
+                seal, picture = result
+                pose = find_turn(model, picture.depth, category=options.category, rule=options.rule)
+                yield ExportItem.of_pose(source, pose, seal)
+
+
+def _picture(path: Path) -> tuple[Seal, Picture]:
+    return seal_of(path), read_picture(path)
+
+
+def _settings(model: "Model", options: AlignOptions) -> str:
+    return f"{short_digest([model.fingerprint, asdict(options)])}-{_RULES}"
+
+
+def _earlier(source: Source, ledger: Ledger, settings: str, options: AlignOptions) -> Earlier:
+    row = ledger.row_for(source.path, source.relative.as_posix())
+    if not (row and row.receipt):
+        return Earlier(None, False)
+    # A pose that the user chose outlives a new release, with its new model and rules.
+    is_older = not row.receipt.settings.endswith(f"-{_RULES}")
+    asked = (options.up or row.up, options.front or row.front, options.origin)
+    outlives = is_older and row.corrected and asked == (row.up, row.front, row.origin or "keep")
+    if row.receipt.settings != settings and not (outlives and row.receipt.settings):
+        return Earlier(None, False)
+    if ledger.digests.source_changed(row):
+        return Earlier(row if row.corrected else None, False)
+    return Earlier(row, True)

@@ -1,0 +1,161 @@
+"""Writing the shapes between two files, as meshes or depth maps, pictures and movies."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qae_studio.errors import FileError, UsageError
+from qae_studio.files.atomic import write_atomic
+from qae_studio.files.images import encode_png, is_image
+from qae_studio.files.meshes import read_shape
+from qae_studio.geometry.pose import Pose
+from qae_studio.geometry.shape import Shape
+from qae_studio.inference import decoding, depth_decoding
+from qae_studio.inference.models import open_baseline, open_model_for
+from qae_studio.inference.posing import find_pose, posed_grid
+from qae_studio.inference.turning import find_turn
+from qae_studio.learning.model import Model
+from qae_studio.modalities.depth_maps import read_depth_map
+from qae_studio.workflows import movie
+
+_FILMSTRIP_WIDTH = 16_000  # pixels; more steps make smaller frames
+_LARGEST_MOVIE = 1080  # pixels a shape: every frame is in memory at once
+
+
+@dataclass(frozen=True)
+class InterpolateRequest:
+    first: Path
+    second: Path
+    out: Path
+    steps: int = 9
+    model: Path | None = None
+    category: str | None = None
+    overwrite: bool = False
+    device: str = "auto"
+    movie: Path | None = None
+    filmstrip: Path | None = None
+    still: Path | None = None
+    turntable: Path | None = None
+    at: float = 0.5  # where the still and the turntable are taken
+    size: int = 512
+    plain: bool = False  # pictures show the plain autoencoder too
+
+    def pictures(self) -> list[Path]:
+        pictures = (self.filmstrip, self.still, self.movie, self.turntable)
+        return [path for path in pictures if path]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know, though the job goes on."""
+
+    text: str
+
+
+def step_paths(out: Path, steps: int, suffix: str = ".ply") -> list[Path]:
+    return [out / f"{step:03}{suffix}" for step in range(steps)]
+
+
+def run_interpolate(request: InterpolateRequest) -> Iterator[Path | Note]:
+    """Yields each file once it is written. Whatever can be refused is refused before the first."""
+    _check(request)
+    sources = request.first, request.second
+    model = open_model_for(filter(is_image, sources), request.model, request.device)
+    flat = model.representation == "depth"
+    *steps, following = step_paths(request.out, request.steps + 1, ".png" if flat else ".ply")
+    _check_targets(request, steps)
+    baseline = open_baseline(request.device, model.representation) if request.plain else None
+    poses, lines = (_between_depth_maps if flat else _between_shapes)(request, model, baseline)
+    categories = [pose.category for pose in poses]
+    if baseline and (reason := decoding.why_no_baseline(model, baseline, categories)):
+        raise UsageError(reason)
+    for path, category in zip(sources, categories, strict=True):
+        if category is None:
+            yield Note(
+                f"{path}: the model does not know this kind of shape, and will decode it badly"
+            )
+
+    surfaces: Sequence[movie.Surface] = lines[0].surfaces(request.steps)
+    for path, surface in zip(steps, surfaces, strict=True):
+        save_surface(path, surface)
+        yield path
+    if following.exists():
+        yield Note(f"{following} and any after it are left from an earlier, longer run")
+    yield from _draw(request, lines)
+
+
+def save_surface(path: Path, surface: movie.Surface) -> None:
+    if isinstance(surface, Shape):
+        decoding.save_mesh(path, surface)
+    else:
+        write_atomic(path, encode_png(surface))
+
+
+def _between_shapes(
+    request: InterpolateRequest, model: Model, baseline: Model | None
+) -> tuple[list[Pose], Sequence[movie.Line]]:
+    shapes = [read_shape(path) for path in (request.first, request.second)]
+    poses = [find_pose(model, shape, category=request.category) for shape in shapes]
+    grids = [posed_grid(model, s, pose.rotation) for s, pose in zip(shapes, poses, strict=True)]
+    lines = [decoding.between(model, grids)]
+    if baseline and baseline.resolution == model.resolution:
+        lines.append(decoding.plain_between(baseline, grids, [p.rotation for p in poses]))
+    return poses, lines
+
+
+def _between_depth_maps(
+    request: InterpolateRequest, model: Model, baseline: Model | None
+) -> tuple[list[Pose], Sequence[movie.Line]]:
+    if request.turntable:
+        raise UsageError("a depth map has no other side to turn to; leave out --turntable")
+    depths = [read_depth_map(path) for path in (request.first, request.second)]
+    poses = [find_turn(model, depth, category=request.category) for depth in depths]
+    return poses, [depth_decoding.between(each, depths) for each in (model, baseline) if each]
+
+
+def _sources(request: InterpolateRequest) -> list[Path]:
+    return [path for path in (request.first, request.second, request.model) if path]
+
+
+def _check(request: InterpolateRequest) -> None:
+    for source in _sources(request):
+        if not source.is_file():
+            raise UsageError(f"{source}: {'is a folder' if source.is_dir() else 'no such file'}")
+    for path in filter(None, (request.movie, request.turntable)):
+        movie.check_suffix(path, movie.MOVIE_SUFFIXES)
+    for path in filter(None, (request.filmstrip, request.still)):
+        movie.check_suffix(path, movie.PICTURE_SUFFIXES)
+    if request.plain and not request.pictures():
+        raise UsageError(
+            "--plain is for pictures: add --filmstrip, --still, --movie or --turntable"
+        )
+
+
+def _check_targets(request: InterpolateRequest, steps: list[Path]) -> None:
+    targets = steps + request.pictures()
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise UsageError("each picture and movie needs a file of its own")
+    for target in filter(Path.exists, targets):
+        if any(target.samefile(source) for source in _sources(request)):
+            raise FileError(target, "is one of the inputs, which are never changed")
+        if not request.overwrite:
+            raise FileError(target, "is already there; use --overwrite to replace it")
+
+
+def _draw(request: InterpolateRequest, lines: Sequence[movie.Line]) -> Iterator[Path]:
+    camera = movie.Camera(request.size)
+    if request.filmstrip:
+        small = movie.Camera(min(request.size, _FILMSTRIP_WIDTH // request.steps))
+        movie.save_picture(request.filmstrip, small.filmstrip(lines, request.steps))
+        yield request.filmstrip
+    if request.still:
+        movie.save_picture(request.still, camera.still([w.surface(request.at) for w in lines]))
+        yield request.still
+    camera = movie.Camera(min(request.size, _LARGEST_MOVIE))
+    if request.movie:
+        movie.save_movie(request.movie, movie.there_and_back(camera.sweep(lines)))
+        yield request.movie
+    if request.turntable:
+        surfaces = [line.surface(request.at) for line in lines]
+        movie.save_movie(request.turntable, camera.turntable(surfaces))
+        yield request.turntable
