@@ -35,6 +35,7 @@ class Shape:
     # (S, 3): corners of the lines and points beside the faces. They are guides more often than
     # parts, so they neither pose the shape nor hold it off the floor.
     strokes: np.ndarray | None = None
+    unit: float | None = None  # metres in one unit of `vertices`, if the file or its format says
 
     @property
     def is_mesh(self) -> bool:

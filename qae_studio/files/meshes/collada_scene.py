@@ -9,12 +9,14 @@ from urllib.parse import unquote
 import numpy as np
 
 from qae_studio.files.meshes import looks, scene
+from qae_studio.files.meshes.decimals import parse_numbers
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.markup import Element
 from qae_studio.files.meshes.patching import transform
 from qae_studio.files.meshes.polygons import clip_ears, fans, strips, stroke_points, triangulate
 from qae_studio.files.meshes.references import Textures, is_drawable, referenced_name
 from qae_studio.geometry.shape import Part, Shape
+from qae_studio.geometry.units import stated_unit
 
 UP_AXES = {"X_UP": "+X", "Y_UP": "+Y", "Z_UP": "+Z"}
 TRANSFORMS = ("matrix", "translate", "rotate", "scale", "lookat", "skew")
@@ -25,6 +27,12 @@ _MAX_CONTROLLERS = 16  # one on top of another
 def declared_up(root: Element) -> str:
     axis = root.first("asset", "up_axis")
     return UP_AXES.get(axis.text.upper(), "+Y") if axis else "+Y"
+
+
+def declared_unit(root: Element) -> float | None:
+    unit = root.first("asset", "unit")
+    metres = parse_numbers((unit.get("meter", "1") if unit else "1").encode())
+    return stated_unit(float(metres[0])) if len(metres) == 1 else None
 
 
 def image_reference(image: Element) -> Element | None:
@@ -146,7 +154,7 @@ class SceneReader:
         if start is None:
             raise Refusal("it has no scene")
         self.worlds = scene.world_matrices(start, self._links)
-        return scene.assemble(self._placed(), declared_up(self.root))
+        return scene.assemble(self._placed(), declared_up(self.root), declared_unit(self.root))
 
     def _links(self, node: Element) -> Iterator[tuple[Element, np.ndarray]]:
         for child in node.children:

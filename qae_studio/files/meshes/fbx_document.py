@@ -13,6 +13,7 @@ from qae_studio.files.meshes.fbx_records import Record
 from qae_studio.files.meshes.fbx_text import TextFile
 from qae_studio.files.meshes.limits import Refusal
 from qae_studio.geometry.frames import Frame
+from qae_studio.geometry.units import UNITS, stated_unit
 
 # Version 7 knows an object by a number, version 6 by its name. Namesakes get a count beside it.
 Key = int | bytes | tuple[int | bytes, int]
@@ -133,6 +134,11 @@ class FbxFile:
             for axis in (self.declared_axis(b"UpAxis", 1), self.declared_axis(b"FrontAxis", 2))
         )
         return Frame.with_up(up) if up[1] == front[1] else Frame(up, front)
+
+    @property
+    def declared_unit(self) -> float | None:
+        centimetres, *_ = self.properties(self.settings).values(b"UnitScaleFactor") or [1]
+        return None if isinstance(centimetres, bytes) else stated_unit(centimetres * UNITS["cm"])
 
     def content(self, video: Record) -> bytes:
         """An embedded file, if there is one."""

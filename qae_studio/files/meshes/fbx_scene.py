@@ -65,7 +65,8 @@ class SceneReader:
 
     def shape(self) -> Shape:
         frame = self.document.declared_frame
-        return replace(scene.assemble(self._placed(), frame.up), declared_front=frame.front)
+        shape = scene.assemble(self._placed(), frame.up, self.document.declared_unit)
+        return replace(shape, declared_front=frame.front)
 
     def _links(self, parent: Key) -> Iterator[tuple[Key, np.ndarray]]:
         above, handed_down = self._scales[parent]

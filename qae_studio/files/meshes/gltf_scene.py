@@ -26,6 +26,7 @@ from qae_studio.files.meshes.limits import (
 from qae_studio.files.meshes.polygons import fans, strips
 from qae_studio.files.meshes.references import Textures, is_drawable, referenced_name
 from qae_studio.geometry.shape import Part, Shape
+from qae_studio.geometry.units import UNITS
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SCENE, _OUTSIDE = "scene", "outside"
@@ -107,7 +108,7 @@ class SceneReader:
         self._images: dict[int, bytes | None] = {}
 
     def shape(self) -> Shape:
-        return scene.assemble(self._placed(), "+Y")
+        return scene.assemble(self._placed(), "+Y", UNITS["m"])
 
     def _links(self, node: Any) -> Iterator[tuple[Any, np.ndarray]]:
         if node == _SCENE:

@@ -19,15 +19,31 @@ WRAPPER_NAME = "QAE_Studio_pose"  # the root node that carries the turn in a sce
 
 @dataclass(frozen=True, eq=False)
 class Turn:
-    """The rigid 4×4 matrix from a source to its copy, and the copy's axes if they are asked."""
+    """What is asked of a copy. Read back, it is its source's shape under `placement`."""
 
-    matrix: np.ndarray
-    up: str | None = None
+    matrix: np.ndarray  # rigid, 4×4, in the source's units
+    up: str | None = None  # the axes to declare, where the format can; None keeps the file's
     front: str | None = None
+    # Multiplies every length, about the origin and after `matrix`. Directions keep their length.
+    scale: float = 1.0
+    # The metres in one unit of the copy, to be declared where the format can; None keeps the
+    # file's. Declaring it moves nothing: `scale` alone does, and the caller makes the two agree.
+    # So with a scale of 1, it corrects a wrong declaration. A format whose unit is fixed says
+    # so in its module's FIXED_UNIT, and is handed the scale that gives the same true size in it.
+    unit: float | None = None
+    # Put `placement` into the vertices: add no node, take out one that an earlier copy gained,
+    # and give no object a rotation or scale that it lacked. If anything would be lost by that,
+    # the format does all as without `bake`, and notes `not_baked(why)`.
+    bake: bool = False
+
+    @cached_property
+    def placement(self) -> np.ndarray:
+        """The matrix for points."""
+        return np.diag([self.scale, self.scale, self.scale, 1.0]) @ self.matrix + 0.0
 
     @cached_property
     def moves(self) -> bool:
-        return not np.array_equal(self.matrix, np.eye(4))
+        return not np.array_equal(self.placement, np.eye(4))
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -37,9 +53,13 @@ class Turn:
         return matrix
 
 
+def not_baked(why: str) -> str:
+    return f"the turn was not baked into the vertices: {why}"
+
+
 def is_quarter_turn(matrix: np.ndarray) -> bool:
     """Whether it only swaps and negates coordinates."""
-    return bool(np.count_nonzero(matrix[:3]) == 3)
+    return bool(np.count_nonzero(matrix[:3]) == 3 and np.abs(matrix[:3]).max() == 1)
 
 
 def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

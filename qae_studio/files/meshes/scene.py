@@ -101,7 +101,7 @@ def skinned(
     return blended / totals[:, None]
 
 
-def assemble(placed: Iterable[Placed], declared_up: str) -> Shape:
+def assemble(placed: Iterable[Placed], declared_up: str, unit: float | None = None) -> Shape:
     """Every instance of every mesh. Beside faces, points and lines are only strokes."""
     pieces, vertex_count, face_count = [], 0, 0
     for shape, matrices in placed:
@@ -116,7 +116,7 @@ def assemble(placed: Iterable[Placed], declared_up: str) -> Shape:
     pieces = [piece for piece in pieces if piece[0].is_mesh] or pieces
     vertices, faces = _joined(pieces)
     parts = _joined_parts(pieces) if any(shape.parts for shape, _ in pieces) else ()
-    return Shape(vertices, faces, declared_up, parts=parts, strokes=strokes)
+    return Shape(vertices, faces, declared_up, parts=parts, strokes=strokes, unit=unit)
 
 
 def _joined(

@@ -27,7 +27,16 @@ from qae_studio.files.meshes.text import Words, blank
 from qae_studio.files.meshes.threemf_package import Package, part_key
 from qae_studio.files.meshes.threemf_slicers import Volumes, is_cura_helper
 from qae_studio.geometry.shape import Part, Shape
+from qae_studio.geometry.units import UNITS
 
+_UNITS = {
+    "micron": 1e-6,
+    "millimeter": UNITS["mm"],
+    "centimeter": UNITS["cm"],
+    "meter": UNITS["m"],
+    "inch": UNITS["in"],
+    "foot": UNITS["ft"],
+}
 _LIST = re.compile(rb"<((?:\w+:)?(?:vertices|triangles))\s*>")
 _BUILD = re.compile(rb"<((?:\w+:)?)build[\s>]")
 _OBJECT = re.compile(rb"<(?:\w+:)?object(?=\s)")
@@ -103,7 +112,9 @@ class _Reader:
             for key, matrices in worlds.items()
             if key.id is not None and self._element(key).first("mesh")
         )
-        return scene.assemble((each for each in meshes if len(each[0].vertices)), "+Z")
+        unit = self._model(self._main).root.get("unit", "millimeter").strip().lower()
+        placed = (each for each in meshes if len(each[0].vertices))
+        return scene.assemble(placed, "+Z", _UNITS.get(unit))
 
     def _model(self, part: str) -> _Model:
         if part not in self._models:
