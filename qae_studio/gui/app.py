@@ -1,6 +1,5 @@
 """Opens the window. Nothing heavy is imported until it is on screen."""
 
-import builtins
 import gc
 import signal
 import sys
@@ -43,8 +42,6 @@ def start_application() -> "QApplication":
 
     # A thread that computes hands the interpreter back to the window this often.
     sys.setswitchinterval(0.001)
-    # PySide reads the source of every module imported after it, for a feature that we do not use.
-    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)

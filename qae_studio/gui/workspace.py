@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from qae_studio.gui.preload import preload_libraries
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.view3d.renderer import Renderer
 from qae_studio.session.events import Event
@@ -34,7 +33,7 @@ class Studio(QObject):
         super().__init__()
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self.settings = settings
-        self.session = Session(self._posted.emit, device, preload_libraries)
+        self.session = Session(self._posted.emit, device)
         self.renderer = Renderer(self._posted.emit)
         self.thumbnails = Thumbnails(self.session, self.renderer)
 

@@ -85,13 +85,7 @@ class Job:
 class Jobs:
     """A lane is named by its first job. Every method is for the UI thread."""
 
-    def __init__(
-        self,
-        post: Post,
-        report: Callable[[str], object],
-        prepare_thread: Callable[[], object] | None = None,
-    ) -> None:
-        self._prepare_thread = prepare_thread
+    def __init__(self, post: Post, report: Callable[[str], object]) -> None:
         self._post = post
         self._report = report
         self._changed = threading.Condition()
@@ -153,8 +147,6 @@ class Jobs:
             thread.join()
 
     def _serve(self, lane: str) -> None:
-        if self._prepare_thread:
-            self._prepare_thread()
         waiting = self._waiting[lane]
         while True:
             with self._changed:

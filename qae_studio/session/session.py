@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -41,9 +41,7 @@ TOO_MANY = f"The window holds up to {MOST_SHAPES:,} shapes. For more, use: qae-s
 class Session:
     """Edits change only the document. After each, the session works out what is out of date."""
 
-    def __init__(
-        self, post: Post, device: str = "auto", prepare_thread: Callable[[], object] | None = None
-    ) -> None:
+    def __init__(self, post: Post, device: str = "auto") -> None:
         self.device = device
         self.document_changed = Event()
         self.shapes_changed = Event()  # `shapes`, `errors` or `export_notes`
@@ -53,7 +51,7 @@ class Session:
         self.selection_changed = Event()
         self.notified = Event()  # with the text, and "info" or "error"
 
-        self.jobs = Jobs(post, partial(self.notify, level="error"), prepare_thread)
+        self.jobs = Jobs(post, partial(self.notify, level="error"))
         self.history = History(Document())
         self.shapes: dict[Path, Loaded] = {}
         self.errors: dict[Path, str] = {}

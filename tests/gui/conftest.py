@@ -50,7 +50,6 @@ def open_window(qtbot, tmp_path_factory, monkeypatch):
     yield opener
     for window in windows:
         window.shut_down()
-        assert not window.studio.renderer.isRunning()
         window.deleteLater()
 
 

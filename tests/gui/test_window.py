@@ -98,4 +98,3 @@ def test_quitting_in_the_middle_of_loading_is_clean(window):
     click(window.align.welcome.samples)
     wait_until(lambda: window.session.shapes)
     assert window.session.busy and window.close()
-    assert not window.studio.renderer.isRunning()

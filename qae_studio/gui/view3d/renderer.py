@@ -14,7 +14,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtOpenGL import QOpenGLFramebufferObject
 
-from qae_studio.gui.preload import preload_libraries
 from qae_studio.gui.view3d.request import Request
 from qae_studio.runtime.jobs import Post, describe
 from qae_studio.session.events import Event
@@ -97,7 +96,6 @@ class Renderer(QThread):
                 self._changed.notify()
 
     def run(self) -> None:
-        preload_libraries()
         context = QOpenGLContext()
         context.setFormat(_surface_format())
         usable = context.create() and context.makeCurrent(self._surface)
