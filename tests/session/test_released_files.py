@@ -1,4 +1,4 @@
-"""The files in `released` were written by version 0.1.0, which left two shapes as they were."""
+"""The files in `tests/stored/v1` were written by version 0.1.0, which left two shapes as they were."""
 
 import json
 import shutil
@@ -16,7 +16,7 @@ from tests.session.shapes import export
 
 @pytest.fixture
 def released(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("released"), tmp_path / "released")
+    return shutil.copytree(Path(__file__).parents[1] / "stored" / "v1", tmp_path / "released")
 
 
 def test_a_project_opens_as_it_was_saved_until_a_pose_is_asked_for(session, released):
