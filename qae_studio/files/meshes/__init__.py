@@ -1,6 +1,6 @@
 """Mesh files: reading one as a Shape, and copying one with only its pose changed.
 
-Each format's module has `read(path, appearance)` and `plan(path, turn, companions)`.
+`formats.py` says which module does that for each format.
 """
 
 import os
@@ -16,8 +16,8 @@ from typing import BinaryIO
 import numpy as np
 
 from qae_studio.errors import FileError, UsageError
-from qae_studio.files.meshes import binvox, collada, fbx, gltf, obj, off, ply, stl, threemf
 from qae_studio.files.meshes.companions import Claim, Companions, OutputFile
+from qae_studio.files.meshes.formats import SUFFIXES, format_for
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal, check_limit
 from qae_studio.files.meshes.patching import Turn, Writer, open_source
 from qae_studio.geometry.shape import Shape
@@ -33,21 +33,7 @@ __all__ = [
     "read_shape",
 ]
 
-_FORMATS = {
-    ".3mf": threemf,
-    ".binvox": binvox,
-    ".dae": collada,
-    ".fbx": fbx,
-    ".glb": gltf,
-    ".gltf": gltf,
-    ".obj": obj,
-    ".off": off,
-    ".ply": ply,
-    ".stl": stl,
-}
-_ENCODERS = {".ply": ply.encode, ".obj": obj.encode, ".stl": stl.encode, ".glb": gltf.encode}
-SUFFIXES = frozenset(_FORMATS)
-NEW_MESH_SUFFIXES = tuple(_ENCODERS)
+NEW_MESH_SUFFIXES = (".ply", ".obj", ".stl", ".glb")
 
 _IMPOSTORS = {
     rb"version https://git-lfs": "a Git LFS pointer, not the model; fetch it with `git lfs pull`",
@@ -121,10 +107,10 @@ def plan_copy(
 
 def encode_mesh(shape: Shape, suffix: str) -> bytes:
     """A new file that holds the shape, with its parts' colours where the format has them."""
-    if suffix.lower() not in _ENCODERS:
+    if suffix.lower() not in NEW_MESH_SUFFIXES:
         choices = ", ".join(NEW_MESH_SUFFIXES)
         raise UsageError(f"a new mesh cannot be saved as {suffix!r}; use one of {choices}")
-    return _ENCODERS[suffix.lower()](shape)
+    return format_for(suffix).load().encode(shape)
 
 
 def _snapped(matrix: np.ndarray) -> np.ndarray:
@@ -145,8 +131,7 @@ def _format_of(path: Path) -> ModuleType:
             raise Refusal(f"the folder cannot be searched: {error.strerror}") from error
     if not stat.S_ISREG(status.st_mode):
         raise Refusal("not a regular file")
-    if path.suffix.lower() not in _FORMATS:
-        raise Refusal(f"not a format that can be read; these are: {' '.join(sorted(SUFFIXES))}")
+    found = format_for(path.suffix)
     check_limit(status.st_size, MAX_FILE_BYTES, "bytes")
     with open_source(path) as stream:
         head = stream.read(1024)
@@ -155,7 +140,7 @@ def _format_of(path: Path) -> ModuleType:
     for signature, cause in _IMPOSTORS.items():
         if re.match(signature, head):
             raise Refusal(cause)
-    return _FORMATS[path.suffix.lower()]
+    return found.load()
 
 
 def _check_geometry(shape: Shape) -> None:
