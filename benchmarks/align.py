@@ -19,7 +19,8 @@ from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.voxels import simplify
 from qae_studio.inference.models import open_model
 from qae_studio.learning.model import Model
-from qae_studio.workflows.evaluate import RIGHT_DEGREES, random_turn
+from qae_studio.modalities import MESH
+from qae_studio.workflows.evaluate import RIGHT_DEGREES
 from qae_studio.workflows.paper.report import share, table
 
 OURS = "QAE Studio"
@@ -68,7 +69,7 @@ def _compare(
     model: Model, cases: list[Case], rivals: dict[str, Rivals], any_rotation: bool
 ) -> dict[str, list[Outcome]]:
     random = np.random.default_rng(0)
-    turned = [(case, random_turn(random, any_rotation)) for case in cases]
+    turned = [(case, MESH.random_turn(random, any_rotation)) for case in cases]
     outcomes = {OURS: as_a_folder([Trial.of(model, case, turn) for case, turn in turned])}
     for name, rule in _GIVEN.items():
         trials = [Trial.of(model, case, turn, case.category, rule) for case, turn in turned]

@@ -12,8 +12,8 @@ from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import voxelise
-from qae_studio.inference.decoding import between, plain_between
 from qae_studio.inference.models import open_baseline, open_model
+from qae_studio.modalities import MESH
 from qae_studio.workflows.paper.report import table
 
 _STEPS = 7
@@ -35,11 +35,11 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         ours, plain, standing = [], [], []
         for pair in zip(grids[::2], grids[1::2], strict=False):
             floor = max(np.nonzero(grid)[1].min() for grid in pair) + _FLOOR_CELLS
-            for surface in between(model, pair).surfaces(_STEPS):
+            for surface in MESH.between(model, pair).surfaces(_STEPS):
                 share, lowest = largest_piece(surface)
                 ours.append(share)
                 standing.append((lowest + 0.5) * model.resolution <= floor)
-            lying = plain_between(baseline, pair, list(ROTATIONS[random.integers(24, size=2)]))
+            lying = MESH.plain_between(baseline, pair, list(ROTATIONS[random.integers(24, size=2)]))
             plain += [largest_piece(surface)[0] for surface in lying.surfaces(_STEPS)]
         shares = (f"{np.mean(values):.1%}" for values in (ours, standing, plain))
         rows.append((f"{name}, {len(grids) // 2} pairs", *shares))

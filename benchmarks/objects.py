@@ -11,7 +11,8 @@ from benchmarks.rivals import Rival, Rivals, largest_stable_face
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.voxels import simplify
 from qae_studio.learning.model import Model
-from qae_studio.workflows.evaluate import degrees_wrong, random_turn
+from qae_studio.modalities import MESH
+from qae_studio.workflows.evaluate import degrees_wrong
 from qae_studio.workflows.paper.report import share, table
 
 _FOLDER, _STRAYS = 30, 3
@@ -29,8 +30,8 @@ def run(model: Model, data: Path, split: str, quick: bool) -> Iterator[str]:
         return [Trial.of(model, case, turns()) for case in some]
 
     upright = tried(lambda: np.eye(3))
-    quarters = tried(lambda: random_turn(random, False))
-    askew = tried(lambda: random_turn(random, True))
+    quarters = tried(lambda: MESH.random_turn(random, False))
+    askew = tried(lambda: MESH.random_turn(random, True))
     folders = [_one_convention(model, shapes, random) for _ in range(1 if quick else 20)]
     runs = {
         "upright already, in one folder": (upright, as_a_folder(upright)),
@@ -82,7 +83,7 @@ def run(model: Model, data: Path, split: str, quick: bool) -> Iterator[str]:
             Case(chair.name, "chair", staged(chair.upright, random)) for chair in chairs
         ]
     results = {
-        k: as_a_folder(tried(lambda: random_turn(random, False), v)) for k, v in sets.items()
+        k: as_a_folder(tried(lambda: MESH.random_turn(random, False), v)) for k, v in sets.items()
     }
     yield table(
         _HEADER, [_row(k, v, lambda o: o.faces_front(UP_DEGREES)) for k, v in results.items()]

@@ -22,9 +22,9 @@ from qae_studio.files.shape_cache import FOLDER_VARIABLE, cache_file, read_entry
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.modalities import MeshModality
 from qae_studio.runtime.workers import end_idle_workers
 from qae_studio.workflows.paper.report import table
-from qae_studio.workflows.train.intake import Shells
 from qae_studio.workflows.train.run import checkpoint_path
 
 _SIDE = TrainSettings().resolution
@@ -88,10 +88,10 @@ def _write_copies(folder: Path, originals: Sequence[bytes], count: int) -> list[
 
 def _fill_cache(paths: list[Path], originals: int) -> None:
     """With what reading every file would leave in it."""
-    intake = Shells(_SIDE)
-    shells = [shell for _, shell in intake.read(paths[:originals], square_up=True)]
+    intake = MeshModality(_SIDE)
+    shells = [shell for _, shell in intake.read_packed(paths[:originals], square_up=True)]
     end_idle_workers()
-    with open_cache(intake.recipe(square_up=True)) as cache:
+    with open_cache(intake.packer(paths, square_up=True)[1]) as cache:
         for path, shell in zip(paths, cycle(shells)):
             if isinstance(shell, FileError):
                 raise shell

@@ -20,11 +20,11 @@ from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.model import Model
 from qae_studio.learning.settings import Descent, TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import MeshModality
 from qae_studio.runtime.device import choose_device, one_thread
 from qae_studio.workflows.paper.report import table
 from qae_studio.workflows.paper.shapes import UNSEEN_SEEDS, generated_samples
 from qae_studio.workflows.paper.turns import misalignment, turned_shell
-from qae_studio.workflows.train.intake import Shells
 
 # With no distortion, all the orbits of a step are decoded too.
 _SETTINGS = TrainSettings(distort=False, from_scratch=True)
@@ -73,7 +73,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
 
 
 def _chairs(data: Path | None, quick: bool, device: torch.device) -> Chairs:
-    intake, splits = Shells(_SETTINGS.resolution), []
+    intake, splits = MeshModality(_SETTINGS.resolution), []
     counts = {"train": 24, "val": 16} if quick else {"train": 640, "val": 80}
     for number, (split, count) in enumerate(counts.items()):
         if data is None:
@@ -84,7 +84,7 @@ def _chairs(data: Path | None, quick: bool, device: torch.device) -> Chairs:
         else:
             place = data / "modelnet/chair" / split
             paths = [source.path for source in require_sources([place])][:count]
-            with closing(intake.read(paths, square_up=False)) as results:
+            with closing(intake.read_packed(paths, square_up=False)) as results:
                 shells = [
                     turned_shell(shell, misalignment(path.stem, True), intake.side)
                     for path, shell in results

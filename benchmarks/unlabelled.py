@@ -24,11 +24,11 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import training_modality
 from qae_studio.runtime.cores import usable_cores
 from qae_studio.workflows.paper.report import table
 from qae_studio.workflows.paper.shapes import UNSEEN_SEEDS
 from qae_studio.workflows.paper.turns import turned_shell
-from qae_studio.workflows.train.intake import intake_for
 
 _CASES = [("chair", False), ("car", False), ("airplane", False), ("chair", True)]
 _ENOUGH = 0.9
@@ -72,10 +72,10 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
 
 def _other_draws(data: Path | None, count: int, draws: int) -> str:
     """Much depends on which shapes a folder holds, and the warm start decides nearly all."""
-    intake, rows = intake_for(_SETTINGS), []
+    intake, rows = training_modality(_SETTINGS), []
     for category in dict(_CASES):
         random = np.random.default_rng(1)
-        shells = list(map(intake.stored, _shapes(data, category, 4 * count, random)))
+        shells = list(map(intake.packed_mesh, _shapes(data, category, 4 * count, random)))
         shares = []
         for _ in range(draws):
             chosen = random.permutation(len(shells))[: count - count // 10]

@@ -85,7 +85,7 @@ def align(
     device: Device = "auto",
 ) -> None:
     """Write upright copies of meshes or depth maps, each in its own format, and alignment.json."""
-    from qae_studio.files.discover import are_images
+    from qae_studio.modalities import modality_of
     from qae_studio.runtime.distributed import joined
     from qae_studio.workflows.align import batch as task
     from qae_studio.workflows.align.earlier_copies import name_copies
@@ -113,9 +113,9 @@ def align(
 
     from qae_studio.inference.models import open_model  # slow, so a wrong call is refused first
 
-    images = are_images(source.path for source in sources)
+    modality = modality_of(source.path for source in sources)
     with joined(device) as (processes, where):
-        opened = open_model(model, where.type, "depth" if images else "voxels")
+        opened = open_model(model, where.type, modality.representation)
 
         def rows(listener: task.Listener) -> Generator[ManifestRow, None, None]:
             how = {"overwrite": overwrite, "dry_run": dry_run}

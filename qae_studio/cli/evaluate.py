@@ -34,14 +34,13 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Turn upright shapes at random, and measure how well a model restores and rebuilds them."""
-    from qae_studio.files.discover import require_meshes_or_images
-    from qae_studio.inference.models import open_model_for
+    from qae_studio.modalities import find_inputs, open_model_for
     from qae_studio.workflows import evaluate as task
 
-    files = [source.path for source in require_meshes_or_images(paths)]
+    files = [source.path for source in find_inputs(paths)]
     warn_of_unread(paths)
     results = task.evaluate(
-        open_model_for(files, model, device),
+        *open_model_for(files, model, device),
         files,
         category=category,
         rule=rule,

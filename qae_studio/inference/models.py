@@ -1,6 +1,5 @@
 """Opening the shipped models, or a user's own."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,6 @@ import torch
 
 from qae_studio import bundled
 from qae_studio.errors import UsageError
-from qae_studio.files.discover import are_images
 from qae_studio.files.model_file import load_model
 from qae_studio.files.orienter_file import load_orienter
 from qae_studio.learning.model import Model
@@ -60,13 +58,6 @@ def _is_shipped_with_lessons(model: Model) -> bool:
     return (
         replace(model, lessons=None).fingerprint == replace(shipped, is_general=False).fingerprint
     )
-
-
-def open_model_for(files: Iterable[Path], path: Path | None, device: str = "auto") -> Model:
-    """Images need a model of depth maps. Meshes get one of voxels, unless `path` is of depth."""
-    if are_images(files):
-        return open_model(path, device, "depth")
-    return open_model(path, device, "voxels", "depth")
 
 
 def open_baseline(device: str = "auto", representation: Representation = "voxels") -> Model:

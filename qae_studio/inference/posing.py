@@ -9,7 +9,6 @@ from qae_studio.geometry.frames import Frame, Stated
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
-from qae_studio.geometry.voxels import simplify, voxelise
 from qae_studio.inference.models import shipped_orienter
 from qae_studio.inference.orient.any_kind import weigh_any_kind
 from qae_studio.inference.orient.conventions import prior_alone
@@ -19,11 +18,6 @@ from qae_studio.inference.orient.known_kinds import seconded, with_known_kind
 from qae_studio.inference.orient.own_models import weigh_with_own
 from qae_studio.inference.teach import follow_lessons
 from qae_studio.learning.model import Model
-
-
-def posed_grid(model: Model, shape: Shape, rotation: np.ndarray) -> np.ndarray:
-    """The grid of a shape in a pose."""
-    return voxelise(simplify(shape, model.resolution).moved(rotation), model.resolution)
 
 
 def known_category(model: Model, name: str) -> str:

@@ -21,6 +21,7 @@ from qae_studio.files.project import SavedImage
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, signed, turn_matrix, turn_of
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
+from qae_studio.modalities import DEPTH
 from qae_studio.runtime.jobs import job_cancelled
 from qae_studio.session.events import Event
 from qae_studio.session.loaded import Stamp, file_stamp
@@ -247,12 +248,10 @@ def _study(
     model: Model, rule: Rule, paths: Sequence[Path], drawings: dict[Path, _Drawing]
 ) -> Iterator[tuple[Path, Study | str]]:
     from qae_studio.geometry.depth import VIEW, render_depth
-    from qae_studio.inference.turning import find_turn
-    from qae_studio.modalities.depth_maps import read_depth_maps
 
     def study(depth: np.ndarray, **origin: Any) -> Study:
         codes = model.encode(depth[None])
-        pose = find_turn(model, depth, rule=rule)
+        pose = DEPTH.find_pose(model, depth, rule=rule)
         return Study(depth, pose, codes[0], model.decode(codes)[0], **origin)
 
     for path, drawing in drawings.items():
@@ -260,7 +259,7 @@ def _study(
         depth = render_depth(drawing.preview, roll @ drawing.rotation).depth
         yield path, study(depth, given=drawing.degrees)
     stamps = {path: file_stamp(path) for path in paths if path not in drawings}
-    with closing(read_depth_maps(stamps, job_cancelled)) as images:
+    with closing(DEPTH.read_all(stamps, job_cancelled)) as images:
         for path, read in images:
             failed = isinstance(read, FileError)
             yield path, read.cause if failed else study(read, stamp=stamps[path])

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from qae_studio.files.images import is_image
 from qae_studio.files.seal import Seal
+from qae_studio.modalities import find_inputs, modality_of
 from qae_studio.session.document import Row
 
 
@@ -21,12 +21,12 @@ def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Found:
     from qae_studio.files import discover
     from qae_studio.workflows.align.earlier_copies import name_copies, without_copies
 
-    sources, copies = without_copies(discover.require_meshes_or_images(paths), paths)
-    images = discover.are_images(source.path for source in sources)
+    sources, copies = without_copies(find_inputs(paths), paths)
+    modality = modality_of(source.path for source in sources)
     rows = [
         Row(discover.file_place(source.path), source.relative, gather=source.gather)
         for source in sources
-        if is_image(source.path) == images
+        if modality_of([source.path]) is modality
     ]
     changed = {r.path for r in rows if (seal := seals.get(r.path)) and not seal.holds(r.path)}
     remarks = [name_copies(folder, count) for folder, count in copies.items()]

@@ -20,6 +20,7 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import Pose, Rule
+from qae_studio.modalities import MESH
 from qae_studio.runtime.jobs import describe
 from qae_studio.session.document import Row
 from qae_studio.session.encoding import Encoding
@@ -237,7 +238,7 @@ def _study_all(
 
 
 def _studied(model: Model, rule: Rule, study: _Study, survey: Survey | None) -> _Study:
-    from qae_studio.inference.posing import posed_grid, weigh
+    from qae_studio.inference.posing import weigh
 
     row, weight, pose = study.row, study.weight, None
     if survey and study.weighs:
@@ -248,7 +249,7 @@ def _studied(model: Model, rule: Rule, study: _Study, survey: Survey | None) -> 
     rotation = study.declared.matrix.T if row.rotation is None else row.rotation
     encoding = study.encoding and study.encoding.carried_to(rotation, model)
     if survey and not encoding:
-        grid = posed_grid(model, survey.cloud, rotation)
+        grid = MESH.grid(model, survey.cloud, rotation)
         encoding = Encoding(rotation, grid, model.encode(grid[None])[0])
     return replace(study, weight=weight, pose=pose, encoding=encoding)
 

@@ -6,20 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import FileError
-from qae_studio.files.reading import read_shapes
-from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, turn_degrees
-from qae_studio.geometry.frames import Frame, declared_frame
-from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth, turn_matrix, turn_of
+from qae_studio.geometry.cube import turn_degrees
 from qae_studio.geometry.pose import Pose, Rule
-from qae_studio.geometry.voxels import iou
-from qae_studio.inference.depth_decoding import DepthComparison
-from qae_studio.inference.posing import find_pose, posed_grid
-from qae_studio.inference.turning import find_turn
 from qae_studio.learning.model import Model
-from qae_studio.modalities.depth_maps import read_depth_maps
+from qae_studio.modalities import Modality
 
 RIGHT_DEGREES = 5.0
 
@@ -29,24 +21,15 @@ class Trial:
     path: Path
     pose: Pose
     landing: np.ndarray  # (3, 3): the identity if the shape came back as its file has it
+    frame: int  # the member of the family that is nearest to that
     has_front: bool
     squared_error: float
     iou: float
     is_posed: bool  # not left as it was, for being unknown
 
     @property
-    def frame(self) -> int:
-        return nearest_rotation(self.landing)
-
-    @property
     def is_right(self) -> bool:
         return self.is_posed and degrees_wrong(self.landing, self.has_front) <= RIGHT_DEGREES
-
-
-class DepthTrial(Trial):
-    @property
-    def frame(self) -> int:
-        return round(turn_of(self.landing) / STEP_DEGREES) % STEPS
 
 
 @dataclass(frozen=True)
@@ -65,13 +48,8 @@ def degrees_wrong(landing: np.ndarray, has_front: bool = True) -> float:
     return float(np.degrees(np.arccos(np.clip(landing[1, 1], -1, 1))))
 
 
-def random_turn(random: np.random.Generator, any_rotation: bool) -> np.ndarray:
-    if any_rotation:
-        return Rotation.from_quat(random.normal(size=4)).as_matrix()
-    return ROTATIONS[random.integers(24)]
-
-
 def evaluate(
+    modality: Modality,
     model: Model,
     paths: Sequence[Path],
     *,
@@ -81,51 +59,25 @@ def evaluate(
     seed: int = 0,
 ) -> Iterator[Trial | FileError]:
     random = np.random.default_rng(seed)
-    if model.representation == "depth":
-        yield from _evaluate_depth(model, paths, category, rule, any_rotation, random)
-        return
-    for path, shape in read_shapes(paths):
-        turn = random_turn(random, any_rotation and not getattr(shape, "cell_size", 0))
-        if isinstance(shape, FileError):
-            yield shape
+    for path, upright in modality.read_all(paths):
+        is_read = not isinstance(upright, FileError)
+        freely = any_rotation and (not is_read or modality.turns_freely(upright))
+        turn = modality.random_turn(random, freely)  # for a bad file too, so no other's changes
+        if not is_read:
+            yield upright
             continue
-        turned = shape.moved(turn @ declared_frame(shape).matrix.T)
-        # The turn is ours, so the way that the shape now lies must not count.
-        pose = find_pose(
-            model, turned, category=category, rule=rule, frame=Frame(), trust_file=False
-        )
-        plain = model.settings.loss == "plain"  # scored on what it was given, as in the paper
-        grid = posed_grid(model, turned, np.eye(3) if plain else pose.rotation)
-        (decoded,) = model.reconstruct(grid[None])
+        turned = modality.turned(upright, turn)
+        pose = modality.find_pose(model, turned, category, rule, trust_file=False)
+        landing = pose.rotation @ turn
         yield Trial(
             path,
             pose,
-            pose.rotation @ turn,
+            landing,
+            modality.nearest_member(landing),
             pose.front_confidence is not None or not model.is_general,
-            float(np.square(decoded - grid).mean()),
-            iou(grid, decoded > 0.5),
+            *modality.fidelity(model, turned, pose.rotation),
             model.is_general or model.is_guided or pose.category is not None,
         )
-
-
-def _evaluate_depth(
-    model: Model,
-    paths: Sequence[Path],
-    category: str | None,
-    rule: Rule,
-    any_angle: bool,
-    random: np.random.Generator,
-) -> Iterator[Trial | FileError]:
-    for path, upright in read_depth_maps(paths):
-        degrees = random.uniform(0, 360) if any_angle else STEP_DEGREES * random.integers(STEPS)
-        if isinstance(upright, FileError):
-            yield upright
-            continue
-        depth = turn_depth(upright, degrees)
-        pose = find_turn(model, depth, category=category, rule=rule)
-        landing, found = pose.rotation @ turn_matrix(degrees), DepthComparison.of(model, depth)
-        scores = found.squared_error, found.overlap
-        yield DepthTrial(path, pose, landing, True, *scores, pose.confidence > 0)
 
 
 def summarise(trials: Sequence[Trial]) -> Summary:

@@ -5,17 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qae_studio.errors import FileError, UsageError
-from qae_studio.files.atomic import write_atomic
-from qae_studio.files.images import encode_png, is_image
-from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.pose import Pose
-from qae_studio.geometry.shape import Shape
-from qae_studio.inference import decoding, depth_decoding
-from qae_studio.inference.models import open_baseline, open_model_for
-from qae_studio.inference.posing import find_pose, posed_grid
-from qae_studio.inference.turning import find_turn
-from qae_studio.learning.model import Model
-from qae_studio.modalities.depth_maps import read_depth_map
+from qae_studio.inference.decoding import Interpolation, why_no_baseline
+from qae_studio.inference.models import open_baseline
+from qae_studio.modalities import MESH, open_model_for
 from qae_studio.workflows import movie
 
 _FILMSTRIP_WIDTH = 16_000  # pixels; more steps make smaller frames
@@ -60,57 +52,35 @@ def run_interpolate(request: InterpolateRequest) -> Iterator[Path | Note]:
     """Yields each file once it is written. Whatever can be refused is refused before the first."""
     _check(request)
     sources = request.first, request.second
-    model = open_model_for(filter(is_image, sources), request.model, request.device)
-    flat = model.representation == "depth"
-    *steps, following = step_paths(request.out, request.steps + 1, ".png" if flat else ".ply")
+    # An image that is named is no texture, so it decides what the other is read as.
+    deciding = [path for path in sources if not MESH.owns(path)]
+    modality, model = open_model_for(deciding, request.model, request.device)
+    *steps, following = step_paths(request.out, request.steps + 1, modality.saved_as)
     _check_targets(request, steps)
+    if request.turntable and not modality.is_solid:
+        raise UsageError("a depth map has no other side to turn to; leave out --turntable")
     baseline = open_baseline(request.device, model.representation) if request.plain else None
-    poses, lines = (_between_depth_maps if flat else _between_shapes)(request, model, baseline)
-    categories = [pose.category for pose in poses]
-    if baseline and (reason := decoding.why_no_baseline(model, baseline, categories)):
-        raise UsageError(reason)
+    samples = [modality.read(path) for path in sources]
+    poses = [modality.find_pose(model, sample, request.category) for sample in samples]
+    rotations, categories = [pose.rotation for pose in poses], [pose.category for pose in poses]
+    grids = [modality.grid(model, *pair) for pair in zip(samples, rotations, strict=True)]
+    lines = [modality.between(model, grids)]
+    if baseline:
+        if reason := why_no_baseline(model, baseline, categories):
+            raise UsageError(reason)
+        lines.append(modality.plain_between(baseline, grids, rotations))
     for path, category in zip(sources, categories, strict=True):
         if category is None:
             yield Note(
                 f"{path}: the model does not know this kind of shape, and will decode it badly"
             )
 
-    surfaces: Sequence[movie.Surface] = lines[0].surfaces(request.steps)
-    for path, surface in zip(steps, surfaces, strict=True):
-        save_surface(path, surface)
+    for path, surface in zip(steps, lines[0].surfaces(request.steps), strict=True):
+        modality.save(path, surface)
         yield path
     if following.exists():
         yield Note(f"{following} and any after it are left from an earlier, longer run")
     yield from _draw(request, lines)
-
-
-def save_surface(path: Path, surface: movie.Surface) -> None:
-    if isinstance(surface, Shape):
-        decoding.save_mesh(path, surface)
-    else:
-        write_atomic(path, encode_png(surface))
-
-
-def _between_shapes(
-    request: InterpolateRequest, model: Model, baseline: Model | None
-) -> tuple[list[Pose], Sequence[movie.Line]]:
-    shapes = [read_shape(path) for path in (request.first, request.second)]
-    poses = [find_pose(model, shape, category=request.category) for shape in shapes]
-    grids = [posed_grid(model, s, pose.rotation) for s, pose in zip(shapes, poses, strict=True)]
-    lines = [decoding.between(model, grids)]
-    if baseline and baseline.resolution == model.resolution:
-        lines.append(decoding.plain_between(baseline, grids, [p.rotation for p in poses]))
-    return poses, lines
-
-
-def _between_depth_maps(
-    request: InterpolateRequest, model: Model, baseline: Model | None
-) -> tuple[list[Pose], Sequence[movie.Line]]:
-    if request.turntable:
-        raise UsageError("a depth map has no other side to turn to; leave out --turntable")
-    depths = [read_depth_map(path) for path in (request.first, request.second)]
-    poses = [find_turn(model, depth, category=request.category) for depth in depths]
-    return poses, [depth_decoding.between(each, depths) for each in (model, baseline) if each]
 
 
 def _sources(request: InterpolateRequest) -> list[Path]:
@@ -142,7 +112,7 @@ def _check_targets(request: InterpolateRequest, steps: list[Path]) -> None:
             raise FileError(target, "is already there; use --overwrite to replace it")
 
 
-def _draw(request: InterpolateRequest, lines: Sequence[movie.Line]) -> Iterator[Path]:
+def _draw(request: InterpolateRequest, lines: Sequence[Interpolation]) -> Iterator[Path]:
     camera = movie.Camera(request.size)
     if request.filmstrip:
         small = movie.Camera(min(request.size, _FILMSTRIP_WIDTH // request.steps))

@@ -10,14 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.errors import UsageError
 from qae_studio.files.atomic import write_atomic
-from qae_studio.geometry.shape import Shape
-from qae_studio.inference.decoding import Interpolation
-from qae_studio.inference.depth_decoding import DepthInterpolation
+from qae_studio.inference.decoding import Interpolation, Surface
 from qae_studio.render.depth_picture import depth_picture
 from qae_studio.render.raster import THREE_QUARTER, Colour, render_picture
-
-Surface = Shape | np.ndarray  # decoded from voxels, or a decoded depth map
-Line = Interpolation | DepthInterpolation
 
 MOVIE_SUFFIXES = (".gif", ".mp4")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -57,7 +52,7 @@ class Camera:
         """The QAE's surface, and to its right the plain autoencoder's if there is one."""
         return np.hstack([self.picture(*pair) for pair in zip(surfaces, COLOURS, strict=False)])
 
-    def filmstrip(self, lines: Sequence[Line], steps: int) -> np.ndarray:
+    def filmstrip(self, lines: Sequence[Interpolation], steps: int) -> np.ndarray:
         """A row for each interpolation."""
         rows = [
             np.hstack([self.picture(surface, colour) for surface in line.surfaces(steps)])
@@ -65,7 +60,7 @@ class Camera:
         ]
         return np.vstack(rows)
 
-    def sweep(self, lines: Sequence[Line]) -> Iterator[np.ndarray]:
+    def sweep(self, lines: Sequence[Interpolation]) -> Iterator[np.ndarray]:
         """Frames from one end to the other, slowing at both; `there_and_back` makes them loop."""
         for phase in np.linspace(0, 1, SWEEP_FRAMES):
             yield self.still([line.surface(eased(phase)) for line in lines])

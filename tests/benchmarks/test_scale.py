@@ -5,8 +5,7 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.files.packed_reading import open_cache
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
-from qae_studio.workflows.train.intake import Shells
-from qae_studio.workflows.train.shells import read_shell
+from qae_studio.modalities import MeshModality
 
 
 def test_the_entries_written_directly_are_those_that_reading_would_leave(tmp_path):
@@ -15,5 +14,6 @@ def test_the_entries_written_directly_are_those_that_reading_would_leave(tmp_pat
     assert (voxelise(read_shape(paths[3]), 32) == grids[1]).all()
     time.sleep(0.025)  # a file that has only just changed is not cached
     scale._fill_cache(paths, 2)
-    with open_cache(Shells(32).recipe(square_up=True)) as cache:
-        assert cache.get(paths) == [read_shell(path, 32, True) for path in paths]
+    read, recipe = MeshModality(32).packer(paths, square_up=True)
+    with open_cache(recipe) as cache:
+        assert cache.get(paths) == [read(path) for path in paths]

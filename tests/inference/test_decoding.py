@@ -7,6 +7,7 @@ from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.inference import decoding
 from qae_studio.inference.models import open_baseline
+from qae_studio.modalities import MESH
 
 
 @pytest.fixture(scope="module")
@@ -27,19 +28,19 @@ def overlap(grid, surface):
 @pytest.mark.parametrize("turn", range(24))
 def test_decoded_shapes_stand_as_the_user_has_turned_both_ends(model, chairs, turn):
     turned = [rotate_grid(grid, turn) for grid in chairs]
-    assert decoding.between(model, turned).decoder.turn == turn
+    assert MESH.between(model, turned).decoder.turn == turn
 
 
 def test_each_end_is_its_own_shape(model, chairs):
     car = voxelise(generate("car", 1), model.resolution)
-    first, last = decoding.between(model, [chairs[0], car]).surfaces(2)
+    first, last = MESH.between(model, [chairs[0], car]).surfaces(2)
     assert overlap(chairs[0], first) > overlap(chairs[0], last)
     assert overlap(car, last) > overlap(car, first)
 
 
 def test_the_plain_autoencoder_gets_the_shapes_as_they_lay(baseline, chairs):
     lying = [rotate_grid(grid, turn) for grid, turn in zip(chairs, (9, 16), strict=True)]
-    line = decoding.plain_between(baseline, chairs, [ROTATIONS[9].T, ROTATIONS[16].T])
+    line = MESH.plain_between(baseline, chairs, [ROTATIONS[9].T, ROTATIONS[16].T])
     np.testing.assert_allclose(line.codes, baseline.encode(np.stack(lying)), atol=1e-5)
 
 
@@ -51,13 +52,13 @@ def test_the_plain_autoencoder_is_for_chairs_only(model, baseline):
 
 def test_the_first_pair_is_never_two_copies_of_one_shape(model, chairs):
     grids = np.stack([chairs[0], chairs[0], chairs[0], chairs[1]])
-    assert 3 in decoding.striking_pair(model, model.encode(grids), grids, ROTATIONS[:4])
+    assert 3 in MESH.striking_pair(model, model.encode(grids), grids, ROTATIONS[:4])
 
 
 def test_a_part_that_the_model_misses_has_the_largest_error(model):
     grid = voxelise(generate("car", 1), model.resolution)
     grid[:2, -2:, :2] = True  # a speck high above the car
-    found = decoding.compare(model, grid)
+    found = MESH.compare(model, grid)
     assert found.source.vertices[found.missed.argmax(), 1] > 0.4
     assert np.median(found.missed) < found.missed.max() / 4
     assert 0.4 < found.overlap < 1
@@ -66,5 +67,5 @@ def test_a_part_that_the_model_misses_has_the_largest_error(model):
 @pytest.mark.parametrize(("suffix", "axis"), [(".obj", 1), (".stl", 2)])
 def test_a_saved_mesh_stands_as_its_format_expects(tmp_path, suffix, axis):
     chair, path = generate("chair", 0), tmp_path / f"a{suffix}"
-    decoding.save_mesh(path, chair)
+    MESH.save(path, chair)
     assert read_shape(path).bounds()[:, axis] == pytest.approx(chair.bounds()[:, 1], abs=1e-5)

@@ -14,9 +14,9 @@ from qae_studio.learning import optimiser, step
 from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import training_modality
 from qae_studio.runtime.device import choose_device
 from qae_studio.transforms.splines_settings import WarpSettings
-from qae_studio.workflows.train.intake import intake_for
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 SMALL = {"steps": 10, "batch_size": 8, "warm_start": False}
@@ -35,9 +35,9 @@ variants = pytest.mark.parametrize(
 
 
 def trainer_on(device, settings):
-    intake = intake_for(settings)
-    chairs = [Example(intake.stored(generate("chair", n)), aligned=n < 2) for n in range(4)]
-    negative = Example(intake.stored(generate("assembly", 0)), NEGATIVE)
+    intake = training_modality(settings)
+    chairs = [Example(intake.packed_mesh(generate("chair", n)), aligned=n < 2) for n in range(4)]
+    negative = Example(intake.packed_mesh(generate("assembly", 0)), NEGATIVE)
     data = Dataset([*chairs, negative], intake.side, device)
     return Trainer(data, None, [Category("chair")], settings)
 

@@ -5,7 +5,8 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.bundled import DEFAULT_MODEL
 from qae_studio.files.meshes import read_shape
-from qae_studio.inference.posing import find_pose, posed_grid
+from qae_studio.inference.posing import find_pose
+from qae_studio.modalities import MESH
 from qae_studio.session import review, samples
 from qae_studio.session.document import Document
 from tests.session.shapes import write_chairs, write_shape
@@ -65,7 +66,7 @@ def test_the_grid_follows_the_pose_through_edits_and_undo(session, model, tmp_pa
         review.take_pose(session, path, step @ session.rotation(path))
         assert (path in session.encodings) == is_at_once
         encoding = session.finish().encodings[path]
-        grid = posed_grid(model, read_shape(path), session.rotation(path))
+        grid = MESH.grid(model, read_shape(path), session.rotation(path))
         assert np.array_equal(encoding.grid, grid)
         assert np.allclose(encoding.code, model.encode(grid[None])[0], atol=1e-3)
     session.undo()

@@ -13,7 +13,8 @@ from qae_studio.gui.explore.page import LANE, Page, Subject
 from qae_studio.gui.explore.shape_widgets import ShapeGrid
 from qae_studio.gui.widgets import STRETCH, column, label, panel, row
 from qae_studio.gui.workspace import Studio
-from qae_studio.inference.depth_decoding import DepthComparison
+from qae_studio.modalities import DEPTH
+from qae_studio.modalities.depth_map import DepthComparison
 from qae_studio.render.scene import Camera
 
 _ERROR_SERIES = 3
@@ -55,7 +56,7 @@ class DepthReconstructionPage(Page):
             self._entry = entry
             self.grid.set_marked([entry.path])
             self.grid.setCurrentIndex(self.grid.index_of(entry.path))
-            work = partial(DepthComparison.of, library.model, entry.grid)
+            work = partial(DEPTH.compare, library.model, entry.grid)
             self.session.jobs.submit(LANE, work, key="compare", on_done=partial(self._show, entry))
 
     def subject(self) -> Subject | None:
@@ -71,7 +72,7 @@ class DepthReconstructionPage(Page):
     def _show(self, entry: Encoded, found: DepthComparison) -> None:
         self.overlap.setText(f"{found.overlap:.2f}")
         self.error.setText(f"{found.squared_error:.4f}")
-        self.input_view.show_depth(found.posed, f"{entry.path.name}, as the loss sees it")
+        self.input_view.show_depth(found.source, f"{entry.path.name}, as the loss sees it")
         self.view.show_depth(found.decoded, "Reconstruction")
-        differences = np.abs(found.posed - found.decoded) / (1 - FARTHEST)
+        differences = np.abs(found.source - found.decoded) / (1 - FARTHEST)
         self.error_view.show_depth(differences, "Where they differ")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 
@@ -12,10 +11,8 @@ from qae_studio.gui.explore.page import LANE
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.workspace import Studio
+from qae_studio.inference.decoding import Surface
 from qae_studio.render.scene import Item
-
-if TYPE_CHECKING:
-    from qae_studio.workflows.movie import Surface
 
 _GPU_FRAME_MS = 15
 

@@ -14,6 +14,7 @@ from qae_studio.gui.explore.page import Subject
 from qae_studio.gui.explore.saving import ask_where
 from qae_studio.gui.theme import theme
 from qae_studio.gui.workspace import Studio
+from qae_studio.modalities import modality_of
 
 LANE = "export-explore"
 _MESHES = {"PLY mesh": ".ply", "OBJ mesh": ".obj", "STL mesh": ".stl", "glTF binary": ".glb"}
@@ -50,12 +51,11 @@ KINDS = {
 def _write(kind: str, subject: Subject, path: Path, background: QColor) -> Iterator[float]:
     """Yields the share of a movie that is drawn, so that quitting need not wait for it."""
     from qae_studio.workflows import movie
-    from qae_studio.workflows.interpolate import save_surface
 
     colour = background.redF(), background.greenF(), background.blueF()
     camera = movie.Camera(KINDS[kind].size, subject.camera.rotation, colour)
     if kind in ("mesh", "image"):
-        save_surface(path, subject.surfaces[0])
+        modality_of([path]).save(path, subject.surfaces[0])
     elif kind == "still":
         movie.save_picture(path, camera.still(subject.surfaces))
     elif kind == "filmstrip":

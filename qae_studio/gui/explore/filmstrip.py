@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
@@ -17,10 +16,8 @@ from qae_studio.gui.depth.pictures import depth_image
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d.renderer import Renderer
 from qae_studio.gui.view3d.request import Request
+from qae_studio.inference.decoding import Surface
 from qae_studio.render.scene import Camera, Item, Scene
-
-if TYPE_CHECKING:
-    from qae_studio.workflows.movie import Surface
 
 _LARGEST_CELL = 260
 

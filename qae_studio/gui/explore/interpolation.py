@@ -35,10 +35,11 @@ from qae_studio.gui.widgets import (
     tool_button,
 )
 from qae_studio.gui.workspace import Studio
+from qae_studio.inference.decoding import Interpolation, Surface, why_no_baseline
+from qae_studio.modalities import modality_for
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
-    from qae_studio.workflows.movie import Line, Surface
 
 NOTCHES = 1000
 FILM_STEPS = 11
@@ -50,7 +51,7 @@ _TILE = QSize(132, 164)
 @dataclass(frozen=True, eq=False)
 class _Pair:
     ends: Sequence[Encoded]
-    lines: Sequence[Line]  # the model's, and the plain autoencoder's where it applies
+    lines: Sequence[Interpolation]  # the model's, and the plain autoencoder's where it applies
     film: Sequence[Sequence[Surface]]
     baseline: Model | None
     why_not_plain: str
@@ -58,24 +59,23 @@ class _Pair:
 
 def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Encoded]) -> _Pair:
     """From more than two shapes, it chooses the two that will show the most."""
-    from qae_studio.inference import decoding, depth_decoding
     from qae_studio.inference.models import open_baseline
 
-    method = depth_decoding if model.representation == "depth" else decoding
+    modality = modality_for(model.representation)
     if len(shapes) > 2:
         rotations = [entry.rotation for entry in shapes]
-        chosen = method.striking_pair(model, codes_of(shapes), grids_of(shapes), rotations)
+        chosen = modality.striking_pair(model, codes_of(shapes), grids_of(shapes), rotations)
         shapes = [shapes[index] for index in chosen]
     grids = [entry.grid for entry in shapes]
-    lines = [method.between(model, grids)]
+    lines = [modality.between(model, grids)]
     try:
         if not baseline or baseline.device != model.device:
             baseline = open_baseline(model.device.type, model.representation)
-        reason = decoding.why_no_baseline(model, baseline, [entry.category for entry in shapes])
+        reason = why_no_baseline(model, baseline, [entry.category for entry in shapes])
     except FileError as error:
         reason = f"The plain autoencoder cannot be opened: {error.cause}"
     if baseline and not reason:
-        lines.append(method.plain_between(baseline, grids, [entry.rotation for entry in shapes]))
+        lines.append(modality.plain_between(baseline, grids, [entry.rotation for entry in shapes]))
     return _Pair(shapes, lines, [line.surfaces(FILM_STEPS) for line in lines], baseline, reason)
 
 
@@ -188,7 +188,7 @@ class InterpolationPage(Page):
         name = "-to-".join(path.stem for path in self.ends)
         return Subject(name, surfaces, self.view.camera, self._lines()) if surfaces else None
 
-    def _lines(self) -> Sequence[Line]:
+    def _lines(self) -> Sequence[Interpolation]:
         return self._pair.lines[: 1 + self.compare.isChecked()] if self._pair else ()
 
     def _as_it_came(self, path: Path) -> QPixmap | None:

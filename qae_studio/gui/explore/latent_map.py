@@ -30,10 +30,10 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.gui.workspace import Studio
+from qae_studio.inference.decoding import Decoder
+from qae_studio.modalities import modality_for
 
 if TYPE_CHECKING:
-    from qae_studio.inference.decoding import Decoder
-    from qae_studio.inference.depth_decoding import DepthDecoder
     from qae_studio.inference.latent_map import Directions, LatentMap
     from qae_studio.learning.model import Model
 
@@ -47,13 +47,11 @@ _FEWEST_FOR_DIRECTIONS = 3  # a smaller category takes the directions of the who
 class _Chart:
     entries: Sequence[Encoded]
     latent_map: LatentMap
-    decoder: Decoder | DepthDecoder
+    decoder: Decoder
     directions: Mapping[str | None, Directions]  # by category; None for all the shapes
 
 
 def _prepare(model: Model, entries: Sequence[Encoded]) -> _Chart:
-    from qae_studio.inference.decoding import Decoder
-    from qae_studio.inference.depth_decoding import DepthDecoder
     from qae_studio.inference.latent_map import build_map, main_directions
 
     codes = codes_of(entries)
@@ -63,8 +61,7 @@ def _prepare(model: Model, entries: Sequence[Encoded]) -> _Chart:
         if sum(members) >= _FEWEST_FOR_DIRECTIONS:
             directions[category] = main_directions(codes[members], DIRECTIONS)
     some = entries[:: len(entries) // 16 + 1]
-    flat = model.representation == "depth"
-    decoder = DepthDecoder(model) if flat else Decoder.facing(model, codes_of(some), grids_of(some))
+    decoder = modality_for(model.representation).decoder(model, codes_of(some), grids_of(some))
     return _Chart(entries, build_map(codes), decoder, directions)
 
 

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.depth.pictures import DepthThumbnails
 from qae_studio.gui.explore.library import Library
 from qae_studio.gui.workspace import Studio
+from qae_studio.inference.decoding import Interpolation, Surface
 from qae_studio.render.scene import Camera
-
-if TYPE_CHECKING:
-    from qae_studio.workflows.movie import Line, Surface
 
 LANE = "explore"  # for what follows the pointer
 SLOW_LANE = "explore-prepare"  # for what must not hold that up
@@ -27,7 +24,7 @@ class Subject:
     name: str
     surfaces: Sequence[Surface]  # the first is the model's
     camera: Camera
-    lines: Sequence[Line] = ()
+    lines: Sequence[Interpolation] = ()
 
 
 class Page(QWidget):

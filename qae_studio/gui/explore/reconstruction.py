@@ -26,7 +26,7 @@ from qae_studio.gui.workspace import Studio
 from qae_studio.render.scene import Item
 
 if TYPE_CHECKING:
-    from qae_studio.inference.decoding import Comparison
+    from qae_studio.inference.surfaces import SurfaceComparison
     from qae_studio.learning.model import Model
 
 WORST = 0.08  # of the shape's length: the top of the colour scale
@@ -40,8 +40,8 @@ def error_colours(errors: np.ndarray) -> np.ndarray:
     return np.stack(channels, axis=1).astype(np.uint8)
 
 
-def _compare(model: Model, entry: Encoded) -> tuple[Encoded, Comparison]:
-    from qae_studio.inference.decoding import compare
+def _compare(model: Model, entry: Encoded) -> tuple[Encoded, SurfaceComparison]:
+    from qae_studio.inference.surfaces import compare
 
     return entry, compare(model, entry.grid)
 
@@ -67,7 +67,7 @@ class ReconstructionPage(Page):
         super().__init__(studio)
         self._library: Library | None = None
         self._asked: Encoded | None = None
-        self._shown: tuple[Encoded, Comparison] | None = None
+        self._shown: tuple[Encoded, SurfaceComparison] | None = None
 
         self.grid = ShapeGrid(studio.thumbnails.get)
         self.input_view = View3D(studio.renderer)
@@ -138,7 +138,7 @@ class ReconstructionPage(Page):
         if self._library:
             self.set_library(self._library)
 
-    def _take(self, result: tuple[Encoded, Comparison]) -> None:
+    def _take(self, result: tuple[Encoded, SurfaceComparison]) -> None:
         self._shown = result
         self._show()
 

@@ -1,8 +1,7 @@
 """The shapes to train on, where a click marks one as already aligned."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,39 +11,16 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from qae_studio.errors import FileError
-from qae_studio.geometry.depth import mask_of
 from qae_studio.gui.explore.shape_widgets import ShapeGrid
 from qae_studio.gui.tiles import Tile
 from qae_studio.learning.settings import Representation
-from qae_studio.render.depth_picture import depth_picture
+from qae_studio.modalities import modality_for
 from qae_studio.runtime.jobs import Jobs, job_cancelled
 
 _LANE = "train-pictures"
 _SIZE = 96
 _KEPT = 1000
 _MOST_AT_ONCE = 24  # so that after a scroll, the shapes now in sight are soon next
-
-
-def _draw(paths: Sequence[Path], size: int) -> Iterator[tuple[Path, np.ndarray | FileError]]:
-    from qae_studio.files.reading import read_shapes
-    from qae_studio.session.training_shapes import picture_as_it_stands
-
-    draw = partial(picture_as_it_stands, size=size)
-    with closing(read_shapes(paths, then=draw, cancelled=job_cancelled)) as pictures:
-        yield from pictures
-
-
-def _draw_flat(
-    paths: Sequence[Path], size: int, masks: bool
-) -> Iterator[tuple[Path, np.ndarray | FileError]]:
-    from qae_studio.modalities.depth_maps import read_depth_maps
-
-    with closing(read_depth_maps(paths, job_cancelled)) as depths:
-        for path, depth in depths:
-            if isinstance(depth, FileError):
-                yield path, depth
-            else:
-                yield path, depth_picture(0.8 * mask_of(depth) if masks else depth, size)
 
 
 class FolderGrid(ShapeGrid):
@@ -101,10 +77,9 @@ class FolderGrid(ShapeGrid):
     def _draw_wanted(self) -> None:
         wanted, self._wanted = list(self._wanted), {}
         if not self._jobs.busy(_LANE):  # when it ends, a repaint asks again for what is in sight
-            draw: Callable[..., Iterator] = _draw
-            if self._representation != "voxels":
-                draw = partial(_draw_flat, masks=self._representation == "mask")
-            work = partial(draw, wanted[:_MOST_AT_ONCE], round(_SIZE * self.devicePixelRatioF()))
+            modality = modality_for(self._representation, wanted)
+            draw = partial(modality.draw, size=round(_SIZE * self.devicePixelRatioF()))
+            work = partial(modality.read_all, wanted[:_MOST_AT_ONCE], job_cancelled, draw)
             self._jobs.submit(_LANE, work, on_item=self._store, on_finished=self.repaint_tiles)
 
     def _store(self, item: tuple[Path, np.ndarray | FileError]) -> None:

@@ -8,8 +8,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
 from qae_studio.errors import StudioError
-from qae_studio.files.discover import are_images, require_meshes_or_images
-from qae_studio.files.images import IMAGE_SUFFIXES, is_image
 from qae_studio.gui.explore.invitation import Invitation
 from qae_studio.gui.train.folder import FolderGrid
 from qae_studio.gui.train.progress import ProgressPage
@@ -25,6 +23,7 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.gui.workspace import Studio, Workspace, refresher
+from qae_studio.modalities import MODALITIES, Modality, find_inputs, modality_of, training_modality
 from qae_studio.session.runs import Plan, Run, Trace, runs_folder
 from qae_studio.session.training import Trainer
 
@@ -41,17 +40,17 @@ _NO_MARKS = "Click a few shapes that already stand the right way, or let the mod
 
 def _find(paths: Sequence[Path]) -> tuple[str, list[Path]]:
     """A name for the shapes, and their files."""
-    files = [source.path.absolute() for source in require_meshes_or_images(paths)]
-    if not are_images(files):  # among meshes, an image is a texture
-        files = [file for file in files if not is_image(file)]
+    files = [source.path.absolute() for source in find_inputs(paths)]
+    modality = modality_of(files)  # among meshes, an image is a texture
+    files = [file for file in files if modality_of([file]) is modality]
     only_folder = len(paths) == 1 and paths[0].is_dir()
     return (paths[0].absolute() if only_folder else files[0].parent).name or "shapes", files
 
 
-def _practice_set(folder: Path, flat: bool) -> Iterator[Path]:
+def _practice_set(folder: Path, modality: Modality) -> Iterator[Path]:
     from qae_studio.session.training_shapes import write_practice_set
 
-    return write_practice_set(folder, flat)
+    return write_practice_set(folder, modality)
 
 
 class TrainWorkspace(Workspace):
@@ -97,25 +96,21 @@ class TrainWorkspace(Workspace):
         self.session.jobs.submit(_LANE, partial(_find, paths), on_done=self._take_files)
 
     def use_practice_set(self) -> None:
-        flat = self.setup.settings().representation != "voxels"
-        folder = runs_folder() / ("generated depth maps" if flat else "generated chairs")
+        modality = training_modality(self.setup.settings())
+        folder = runs_folder() / (
+            "generated chairs" if modality.is_solid else "generated depth maps"
+        )
         self.invitation.say("Making chairs…", "Each is turned at random.", offer=False)
         self.setup.category.setText("chair")
         self.session.jobs.submit(
             _LANE,
-            partial(_practice_set, folder, flat),
+            partial(_practice_set, folder, modality),
             on_done=lambda upright: self._take_practice_set(folder, upright),
             on_finished=self._invite,
         )
 
     def take_drop(self, paths: list[Path]) -> bool:
-        from qae_studio.files.meshes import SUFFIXES
-
-        shapes = [
-            path
-            for path in paths
-            if path.is_dir() or path.suffix.lower() in SUFFIXES | IMAGE_SUFFIXES
-        ]
+        shapes = [p for p in paths if p.is_dir() or any(each.owns(p) for each in MODALITIES)]
         if shapes:  # a project or a model is for the window
             self.set_sources(shapes)
         return bool(shapes)
@@ -140,10 +135,13 @@ class TrainWorkspace(Workspace):
 
     def _take_files(self, found: tuple[str, list[Path]]) -> None:
         self._title = found[0]
-        if are_images(found[1]) and self.setup.settings().representation == "voxels":
-            self.setup.choose_representation("depth")
+        if self._are_unsuited(found[1]):
+            self.setup.choose_representation(modality_of(found[1]).representation)
         self.grid.show_files(found[1])
         self.switch.choose("shapes")
+
+    def _are_unsuited(self, files: Sequence[Path]) -> bool:
+        return training_modality(self.setup.settings()).is_solid and not modality_of(files).is_solid
 
     def _take_run(self, item: tuple[Run, Trace] | StudioError) -> None:
         if isinstance(item, StudioError):
@@ -208,7 +206,7 @@ class TrainWorkspace(Workspace):
         setup.setVisible(not (self._presenting and on_runs))
         settings = setup.settings()
         self.grid.show_as(settings.representation)
-        unsuited = settings.representation == "voxels" and are_images(files)
+        unsuited = self._are_unsuited(files)
         hint = _HINTS["images" if unsuited else settings.representation]
         self._hint.setText(hint if files and not on_runs else "")
 

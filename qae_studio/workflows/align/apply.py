@@ -8,9 +8,8 @@ from pathlib import Path
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.discover import gather_folders, real_path
-from qae_studio.files.images import is_image, read_picture
 from qae_studio.files.manifest import MANIFEST_NAME, ManifestRow, read_manifest
-from qae_studio.files.meshes import read_shape
+from qae_studio.modalities import Modality, modality_of
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.export import ExportItem, export
 from qae_studio.workflows.export.digests import Digests
@@ -48,7 +47,8 @@ def _items(
 
     def job(row: ManifestRow) -> tuple[ManifestRow, Path, partial | None]:
         sound = row.status == "failed" or (row.receipt and not digests.source_changed(row))
-        return row, row.source_path, None if sound else partial(_check, row.source_path)
+        path = row.source_path
+        return row, path, None if sound else partial(_check, modality_of([path]), path)
 
     with closing(run_in_workers(map(job, rows))) as results:
         for row, problem in results:
@@ -61,6 +61,6 @@ def _items(
                 yield replace(item, gather=(*own, *gather))
 
 
-def _check(path: Path) -> None:
+def _check(modality: Modality, path: Path) -> None:
     """Only a file that reads as a shape may be copied."""
-    (read_picture if is_image(path) else read_shape)(path)
+    modality.read(path)

@@ -16,16 +16,14 @@ from qae_studio.files.discover import (
     file_place,
     gather_folders,
     real_path,
-    require_meshes_or_images,
 )
-from qae_studio.files.images import Picture, read_picture
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.meshes.buffers import seal_of
-from qae_studio.files.seal import Seal, short_digest
+from qae_studio.files.seal import short_digest
 from qae_studio.geometry.frames import Frame, Origin, Stated
 from qae_studio.geometry.pose import Rule
 from qae_studio.inference.orient.conventions import Convention, infer
 from qae_studio.inference.orient.deciding import decide
+from qae_studio.modalities import Modality, find_inputs, modality_for
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.align.earlier_copies import without_copies
@@ -83,7 +81,7 @@ def find_batch(
     `on_copies` hears of those that are not in `out`. Companions may also come from `gather`.
     """
     more = gather_folders(gather)
-    sources, copies = without_copies(require_meshes_or_images(paths), paths, out)
+    sources, copies = without_copies(find_inputs(paths), paths, out)
     sources = [replace(source, gather=source.gather + more) for source in sources]
     for folder, count in copies.items():
         if real_path(folder) != real_path(out):
@@ -114,8 +112,8 @@ def align(
     from qae_studio.inference.posing import known_category
     from qae_studio.runtime.device import one_thread
 
-    of_images = model.representation == "depth"
-    if of_images and options != AlignOptions(options.category, rule=options.rule):
+    modality = modality_for(model.representation, (source.path for source in sources))
+    if not modality.is_solid and options != AlignOptions(options.category, rule=options.rule):
         raise UsageError(
             "--preset, --up, --front, --origin, --source-up and --source-front are for meshes; "
             "an image only turns in place"
@@ -128,9 +126,9 @@ def align(
         own = share_of(processes, sources)
         rows = {s.path: _earlier(s, ledger, settings, options) for s in sources}
         made = (
-            _image_items(model, own, rows, options)
-            if of_images
-            else _mesh_items(model, sources, rows, options, processes, listener or Listener())
+            _mesh_items(model, sources, rows, options, processes, listener or Listener())
+            if modality.is_solid
+            else _lone_items(modality, model, own, rows, options)
         )
         with closing(made):
             for item, source in zip(made, own, strict=True):
@@ -212,15 +210,16 @@ def _posed(source: Source, shape: Weighed, prior: np.ndarray, options: AlignOpti
     return replace(item, matrix=matrix, up=frame.up, front=frame.front, origin=options.origin)
 
 
-def _image_items(
-    model: "Model", sources: Sequence[Source], rows: dict[Path, Earlier], options: AlignOptions
+def _lone_items(
+    modality: Modality,
+    model: "Model",
+    sources: Sequence[Source],
+    rows: dict[Path, Earlier],
+    options: AlignOptions,
 ) -> Generator[ExportItem, None, None]:
-    from qae_studio.inference.turning import find_turn
-
-    jobs = (
-        (source, source.path, None if rows[source.path].is_done else partial(_picture, source.path))
-        for source in sources
-    )
+    """Each is posed by itself, as soon as it is read."""
+    read = modality.read_sealed
+    jobs = ((s, s.path, None if rows[s.path].is_done else partial(read, s.path)) for s in sources)
     with closing(run_in_workers(jobs)) as results:
         for source, result in results:
             if isinstance(result, FileError):
@@ -229,13 +228,9 @@ def _image_items(
                 yield ExportItem.repeating(row, source.relative, result is not None)
             else:
                 assert result is not None
-                seal, picture = result
-                pose = find_turn(model, picture.depth, category=options.category, rule=options.rule)
+                seal, sample = result
+                pose = modality.find_pose(model, sample, options.category, options.rule)
                 yield ExportItem.of_pose(source, pose, seal)
-
-
-def _picture(path: Path) -> tuple[Seal, Picture]:
-    return seal_of(path), read_picture(path)
 
 
 def _settings(model: "Model", options: AlignOptions) -> str:

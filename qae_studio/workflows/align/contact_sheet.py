@@ -3,7 +3,7 @@
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
 from importlib.resources import files
@@ -17,16 +17,10 @@ from PIL.PngImagePlugin import PngInfo
 
 from qae_studio.errors import FileError
 from qae_studio.files.atomic import atomic_writer
-from qae_studio.files.images import is_image, read_picture
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.references import drawing_only_from
-from qae_studio.geometry.frames import Frame, declared_frame
-from qae_studio.geometry.planar import turn_depth, turn_of
 from qae_studio.geometry.pose import review_rank
+from qae_studio.modalities import modality_of
 from qae_studio.printable import printable
-from qae_studio.render.depth_picture import depth_picture
-from qae_studio.render.raster import THREE_QUARTER, render_picture
 from qae_studio.runtime.workers import run_in_workers
 
 COLUMNS, PER_PAGE = 5, 40
@@ -50,9 +44,7 @@ def write_contact_sheets(rows: Sequence[ManifestRow], out: Path) -> Iterator[tup
     pages = -(-len(rows) // PER_PAGE)
     names = (out / f"contact-sheet{f'-{n}' if n > 1 else ''}.png" for n in count(1))
     usable = (path for path in names if is_sheet(path) or not os.path.lexists(path))
-    jobs = (
-        (row, row.source_path, partial(_pictures, row) if row.matrix else None) for row in ordered
-    )
+    jobs = ((row, row.source_path, _drawing(row) if row.matrix else None) for row in ordered)
     with closing(run_in_workers(jobs)) as results:
         for number in range(1, pages + 1):
             cards = [_card(row, pictures) for row, pictures in islice(results, PER_PAGE)]
@@ -75,21 +67,8 @@ def _is_turned(row: ManifestRow) -> bool:
     return row.matrix is not None and not np.allclose(np.array(row.matrix)[:3, :3], np.eye(3))
 
 
-def _pictures(row: ManifestRow) -> Pictures:
-    if is_image(row.source_path):
-        depth = read_picture(row.source_path).depth
-        turned = turn_depth(depth, turn_of(np.array(row.matrix)))
-        return depth_picture(depth, PICTURE), depth_picture(turned, PICTURE)
-    with drawing_only_from(row.gather):  # the sheet goes wherever the copies go
-        shape = read_shape(row.source_path, appearance=True)
-    before = after = declared_frame(shape)
-    if row.up:
-        after = Frame(row.up, row.front) if row.front else Frame.with_up(row.up)
-    turn = after.matrix.T @ np.array(row.matrix)[:3, :3]
-    return (
-        render_picture(shape, size=PICTURE, view=THREE_QUARTER @ before.matrix.T),
-        render_picture(shape, size=PICTURE, view=THREE_QUARTER @ turn),
-    )
+def _drawing(row: ManifestRow) -> Callable[[], Pictures]:
+    return partial(modality_of([row.source_path]).draw_copy, row, PICTURE)
 
 
 def _card(row: ManifestRow, pictures: Pictures | FileError | None) -> Image.Image:

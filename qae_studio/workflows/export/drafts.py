@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from qae_studio.modalities import Modality, modality_of
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.export.item import ExportItem
 from qae_studio.workflows.export.ledger import DRAFT_SUFFIX, WORK_FOLDER
@@ -25,8 +26,8 @@ def drafted(
     def job(item: ExportItem) -> tuple[ExportItem, Path, partial | None]:
         output = (item.row and item.row.output) or item.relative.as_posix()
         stays = os.path.lexists(out / output) and (item.row or not overwrite)
-        work = None if item.error or stays else partial(_draft, item, out, output)
-        return item, item.source, work
+        work = partial(_draft, modality_of([item.source]), item, out, output)
+        return item, item.source, None if item.error or stays else work
 
     with closing(run_in_workers(map(job, items))) as results:
         for item, draft in results:
@@ -34,12 +35,12 @@ def drafted(
             yield replace(item, draft=draft) if isinstance(draft, Staged) else item
 
 
-def _draft(item: ExportItem, out: Path, output: str) -> Staged | OSError:
+def _draft(modality: Modality, item: ExportItem, out: Path, output: str) -> Staged | OSError:
     def guess(path: str, digest: str) -> str:
         return "present" if os.path.lexists(out / path) else "write"
 
     row = replace(item.entry(), output=output)
-    return stage(row, out, out / WORK_FOLDER, None, guess, suffix=DRAFT_SUFFIX)
+    return stage(modality, row, out, out / WORK_FOLDER, None, guess, suffix=DRAFT_SUFFIX)
 
 
 def accepted(draft: Staged, output: str, ask: Callable[[str, str], str]) -> Staged | None:

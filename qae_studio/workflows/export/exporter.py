@@ -13,6 +13,7 @@ from qae_studio.files.discover import file_place, real_path
 from qae_studio.files.manifest import ManifestRow, Receipt
 from qae_studio.files.meshes.buffers import input_name
 from qae_studio.files.seal import Seal
+from qae_studio.modalities import modality_of
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.export.drafts import accepted
 from qae_studio.workflows.export.item import ExportItem
@@ -150,9 +151,8 @@ class _Exporter:
         if draft and (ready := accepted(draft, row.output or "", answer)):
             return ready
         folder = None if self.dry_run else self.ledger.work
-        work = partial(
-            stage, row, self.ledger.out, folder, finished.companions if finished else None
-        )
+        companions = finished.companions if finished else None
+        work = partial(stage, modality_of([item.source]), row, self.ledger.out, folder, companions)
         results = list(run_in_workers([(None, item.source, work)], self.cancelled, answer))
         staged = results[0][1] if results else None
         if isinstance(staged, Exception):

@@ -6,14 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import numpy as np
-
 from qae_studio.files.atomic import PARTIAL_SUFFIX
-from qae_studio.files.images import is_image
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.meshes import plan_copy
 from qae_studio.files.seal import DIGEST_LENGTH, file_digest
-from qae_studio.files.turned_image import plan_image_copy
+from qae_studio.modalities import Modality
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,7 @@ class Staged:
 
 
 def stage(
+    modality: Modality,
     row: ManifestRow,
     out: Path,
     folder: Path | None,
@@ -49,20 +46,7 @@ def stage(
         return verdict != "taken"
 
     target = PurePosixPath(row.output or "")
-    source, matrix = row.source_path, np.array(row.matrix)
-    if is_image(source):
-        copy = plan_image_copy(source, matrix, target)
-    else:
-        copy = plan_copy(
-            source,
-            matrix,
-            up=row.up,
-            front=row.front,
-            target=target,
-            claim=claim,
-            gather=row.gather,
-            out=out,
-        )
+    copy = modality.plan_copy(row, out, claim)
     companions = {str(file.path): (file.digest or "")[:DIGEST_LENGTH] for file in copy.companions}
     inputs = tuple(file.source for file in copy.companions)
     if folder is None:

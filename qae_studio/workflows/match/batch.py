@@ -12,7 +12,7 @@ import numpy as np
 from qae_studio.bundled import PAPER_MATCH_MODEL
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.atomic import write_atomic
-from qae_studio.files.discover import file_place, real_path, require_meshes_or_images
+from qae_studio.files.discover import file_place, real_path
 from qae_studio.files.images import is_image
 from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Point
@@ -22,6 +22,7 @@ from qae_studio.inference.match_fits import fit_masks
 from qae_studio.inference.models import open_model
 from qae_studio.inference.posing import find_pose
 from qae_studio.learning.model import Model
+from qae_studio.modalities import find_inputs
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.match.pixels import from_either_picture
 from qae_studio.workflows.match.points import (
@@ -67,7 +68,7 @@ def open_matching_model(path: Path | None, paper: bool = False, device: str = "a
 
 def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
     """One result for each target. The files are written when the generator ends."""
-    found = (s.path for each in request.targets for s in require_meshes_or_images([each]))
+    found = (s.path for each in request.targets for s in find_inputs([each]))
     targets = list({file_place(path): path for path in found}.values())
     _check_request(request, targets)
     landmarks = _own_landmarks(request)

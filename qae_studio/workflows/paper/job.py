@@ -16,6 +16,7 @@ from qae_studio.files.model_file import load_model
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import training_modality
 from qae_studio.workflows.paper.records import (
     Point,
     Record,
@@ -25,7 +26,6 @@ from qae_studio.workflows.paper.records import (
 )
 from qae_studio.workflows.paper.scoring import score
 from qae_studio.workflows.paper.shapes import Shapes
-from qae_studio.workflows.train.intake import intake_for
 from qae_studio.workflows.train.run import checkpoint_path, negatives, train_to_file
 
 
@@ -113,7 +113,7 @@ def training_examples(job: Job) -> list[Example]:
 
 
 def _new_trainer(job: Job) -> TimedTrainer:
-    side, device = intake_for(job.settings).side, torch.device(job.device)
+    side, device = training_modality(job.settings).side, torch.device(job.device)
     data = Dataset(training_examples(job), side, device)
     held_out = [Example(sample.packed) for sample in job.shapes.val[: job.validated]]
     kinds = [Category(job.shapes.category)]

@@ -13,11 +13,11 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.files.packed_reading import open_cache, read_packed
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.packing import signature_of
+from qae_studio.modalities import Modality, training_modality
 from qae_studio.workflows.paper import turns
 from qae_studio.workflows.paper.layouts import SHARES, Found, choose
 from qae_studio.workflows.paper.plan import COLUMNS, Plan, Run, column_name
 from qae_studio.workflows.paper.records import file_digest
-from qae_studio.workflows.train.intake import Pictures, Shells, intake_for
 
 GENERATED = "generated"
 UNSEEN_SEEDS = 2_000_000  # no shipped model was trained on generated shapes from here on
@@ -65,7 +65,7 @@ def gather(
     skipped = []
     for representation, category in COLUMNS:
         column, flat = column_name(representation, category), representation == "depth"
-        intake = intake_for(Run(representation, category, "qae").settings(plan))
+        intake = training_modality(Run(representation, category, "qae").settings(plan))
         if not sets:
             say(f"Generating {column}, since no --data is given")
             shapes = _generated(category, intake, plan.most_shapes)
@@ -84,13 +84,13 @@ def gather(
     return gathered, skipped
 
 
-def generated_samples(kind: str, seeds: Iterable[int], intake: Shells | Pictures) -> list[Sample]:
+def generated_samples(kind: str, seeds: Iterable[int], intake: Modality) -> list[Sample]:
     samples = []
     with open_cache(_recipe(intake)) as kept:
         for seed in seeds:
             name = f"{kind} {seed}"
-            turn = turns.misalignment(name, isinstance(intake, Shells))
-            if isinstance(intake, Shells):
+            turn = turns.misalignment(name, intake.is_solid)
+            if intake.is_solid:
                 upright = kept.made(name, partial(turns.generated_shell, kind, seed, intake.side))
                 packed = turns.turned_shell(upright, turn, intake.side)
             else:
@@ -104,7 +104,7 @@ def generated_samples(kind: str, seeds: Iterable[int], intake: Shells | Pictures
     return samples
 
 
-def _generated(category: str, intake: Shells | Pictures, counts: Mapping[str, int]) -> Shapes:
+def _generated(category: str, intake: Modality, counts: Mapping[str, int]) -> Shapes:
     splits, first = [], 0
     for split in SHARES:
         splits.append(generated_samples(category, range(first, first + counts[split]), intake))
@@ -114,13 +114,13 @@ def _generated(category: str, intake: Shells | Pictures, counts: Mapping[str, in
 
 
 def _read(
-    found: Found, intake: Shells | Pictures, most: Mapping[str, int], say: Callable[[str], None]
+    found: Found, intake: Modality, most: Mapping[str, int], say: Callable[[str], None]
 ) -> Shapes:
     splits = [list(found.splits[split].items())[: most.get(split)] for split in SHARES]
-    in_3d = isinstance(intake, Shells)
+    in_3d = intake.is_solid
     members = {path: turns.misalignment(name, in_3d) for split in splits for name, path in split}
-    if isinstance(intake, Shells):
-        with closing(intake.read(list(members), square_up=False)) as results:
+    if intake.is_solid:
+        with closing(intake.read_packed(list(members), square_up=False)) as results:
             upright = dict(results)
         turned = {
             path: turns.turned_shell(shell, members[path], intake.side)

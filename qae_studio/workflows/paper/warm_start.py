@@ -8,12 +8,12 @@ from qae_studio.learning.dataset import Dataset, Example
 from qae_studio.learning.domains import PosedDomain, domain_of
 from qae_studio.learning.poses import warm_start_poses
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.modalities import training_modality
 from qae_studio.runtime.device import one_thread
 from qae_studio.workflows.paper.frames import landing_frames
 from qae_studio.workflows.paper.plan import Run
 from qae_studio.workflows.paper.shapes import Shapes
 from qae_studio.workflows.paper.study import Study
-from qae_studio.workflows.train.intake import intake_for
 
 Landings = Mapping[Run, list[int]]  # of the test shapes, by the run that starts so
 
@@ -30,7 +30,7 @@ def warm_starts(study: Study) -> Landings:
 
 def landings(shapes: Shapes, settings: TrainSettings) -> list[int]:
     """It is solved on the training shapes, as the networks are, and then poses the test shapes."""
-    domain, side = domain_of(settings), intake_for(settings).side
+    domain, side = domain_of(settings), training_modality(settings).side
     assert isinstance(domain, PosedDomain)
     train, test = (
         Dataset([Example(sample.packed) for sample in split], side, torch.device("cpu"))

@@ -10,6 +10,7 @@ from qae_studio.files.model_file import load_model
 from qae_studio.geometry.packing import unpack
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS
 from qae_studio.learning.model import Model
+from qae_studio.modalities import DepthModality
 from qae_studio.transforms.planar import PLANAR
 from qae_studio.workflows.paper.frames import commonest, landing_frames, share_in
 from qae_studio.workflows.paper.plan import METHODS, Run
@@ -18,7 +19,6 @@ from qae_studio.workflows.paper.report import table
 from qae_studio.workflows.paper.scoring import inputs_of, score
 from qae_studio.workflows.paper.shapes import UNSEEN_SEEDS, Sample, generated_samples
 from qae_studio.workflows.paper.study import Study
-from qae_studio.workflows.train.intake import Pictures
 
 _ORDINARY_SHOWN, _WIDE_SHOWN = 6, 3
 
@@ -61,7 +61,7 @@ def _pca_turn(picture: np.ndarray) -> int:
 
 
 def _unseen(kind: str, count: int) -> list[Sample]:
-    return generated_samples(kind, range(UNSEEN_SEEDS, UNSEEN_SEEDS + count), Pictures())
+    return generated_samples(kind, range(UNSEEN_SEEDS, UNSEEN_SEEDS + count), DepthModality())
 
 
 def _row(label: str, test: list[int], wide: list[int]) -> list[str]:

@@ -25,9 +25,9 @@ from qae_studio.inference.orient.evidence import Evidence
 from qae_studio.inference.teach import portrait_of
 from qae_studio.learning.dataset import Example, Hint
 from qae_studio.learning.orienter.model import Orienter
+from qae_studio.modalities import MESH
 from qae_studio.runtime.distributed import ProcessGroup
 from qae_studio.runtime.workers import run_in_workers
-from qae_studio.workflows.train.shells import read_survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def hinted_examples(seen: Mapping[Path, Seen], aligned: bool) -> dict[Path, Exam
 
 def _look(paths: Sequence[Path], orienter: Orienter, resolution: int, kept: ShapeCache) -> Results:
     known = zip(paths, kept.get(paths), strict=True)
-    read = partial(read_survey, resolution=resolution)
+    read = MESH.at_resolution(resolution).read_survey
     jobs = (((path, old), path, None if old else partial(read, path)) for path, old in known)
     started = time.time_ns()
     with closing(run_in_workers(jobs)) as results:

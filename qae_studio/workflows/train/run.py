@@ -29,11 +29,11 @@ from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.monitor import Preview
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Progress, Trainer
+from qae_studio.modalities import find_inputs, modality_of, training_modality
 from qae_studio.runtime.device import choose_device
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
 from qae_studio.workflows.train.advice import FEWEST, advise
 from qae_studio.workflows.train.hints import Seen, hinted_examples, look_at_some
-from qae_studio.workflows.train.intake import intake_for
 
 __all__ = ["Notes", "Preview", "Progress", "Reading", "TrainRequest", "run_training"]
 
@@ -106,7 +106,7 @@ def run_training(
         [e.packed.hex() for e in negatives(plan.settings)] if processes.leads else None
     )
 
-    side = intake_for(plan.settings).side
+    side = training_modality(plan.settings).side
     training, held_out = _split(examples, plan.settings)
     data = Dataset(training + [Example(bytes.fromhex(s), NEGATIVE) for s in made[0]], side, device)
     validation = Dataset(held_out, side, device) if held_out else None
@@ -152,12 +152,12 @@ def negatives(settings: TrainSettings) -> list[Example]:
     """Heaps of primitives: any real kind of thing might be the very one that the user trains on."""
     if not (settings.distort and settings.scores_poses):
         return []
-    intake = intake_for(settings)
+    modality = training_modality(settings)
 
     def heap(seed: int) -> bytes:
-        return intake.stored(generate("assembly", seed))
+        return modality.packed_mesh(generate("assembly", seed))
 
-    with open_cache(str(intake)) as cache:
+    with open_cache(str(modality)) as cache:
         return [
             Example(cache.made(f"assembly {seed}", partial(heap, seed)), NEGATIVE)
             for seed in range(min(60, settings.steps // 10))
@@ -166,9 +166,9 @@ def negatives(settings: TrainSettings) -> list[Example]:
 
 def estimate_seconds(settings: TrainSettings, device: str = "auto") -> float:
     """Times a few real steps on generated chairs. Reading the files is not counted."""
-    intake = intake_for(settings)
-    chairs = [Example(intake.stored(generate("chair", seed))) for seed in range(2)]
-    data = Dataset(chairs, intake.side, choose_device(device))
+    modality = training_modality(settings)
+    chairs = [Example(modality.packed_mesh(generate("chair", seed))) for seed in range(2)]
+    data = Dataset(chairs, modality.side, choose_device(device))
     trainer = Trainer(data, None, [Category("chair")], replace(settings, warm_start=False))
     times = []
     for _ in range(6):  # the first few are slow, while memory is mapped
@@ -214,9 +214,8 @@ def _plan(request: TrainRequest) -> _Plan:
     resuming = request.resume and checkpoint.exists()
     asked = Options(request.settings, request.category, request.aligned)
     options = _resumed_options(request, checkpoint) if resuming else asked
-    intake = intake_for(options.settings)
-    marked = real_files(s.path for s in intake.find(options.aligned)) if options.aligned else {}
-    files = marked | real_files(source.path for source in intake.find(request.paths))
+    marked = _find(options.aligned, options.settings) if options.aligned else {}
+    files = marked | _find(request.paths, options.settings)
     _check_output(request, resuming, files)
     if marked and not options.settings.has_poses:
         raise UsageError("masks have no poses to follow, so they take no aligned examples")
@@ -225,10 +224,17 @@ def _plan(request: TrainRequest) -> _Plan:
     return _Plan(options, resuming, aligned, [files[real] for real in order if real not in marked])
 
 
+def _find(paths: Sequence[Path], settings: TrainSettings) -> dict[str, Path]:
+    files = [source.path for source in find_inputs(paths)]
+    if training_modality(settings).is_solid and not modality_of(files).is_solid:
+        raise UsageError("these are images, not meshes; add --representation depth, or mask")
+    return real_files(files)
+
+
 def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict[Path, Example]]:
     """In the plan's order. From scratch the orienter sees only marks, to tell the model's frame."""
-    settings, intake = plan.settings, intake_for(plan.settings)
-    every = [*plan.aligned, *plan.unaligned]
+    settings, every = plan.settings, [*plan.aligned, *plan.unaligned]
+    modality = training_modality(settings, every)
     examples: dict[Path, Example] = {}
     done: set[Path] = set()
 
@@ -239,10 +245,10 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
 
     for paths, aligned in ((plan.aligned, True), (plan.unaligned, False)):
         seen: dict[Path, Seen] = {}
-        has_frame = settings.representation == "voxels" and settings.scores_poses
+        has_frame = modality.is_solid and settings.scores_poses
         if paths and (has_frame if aligned else settings.is_guided):
             most, orienter = _MOST_MARKS if aligned else _MOST_HINTED, shipped_orienter(_CPU)
-            with closing(look_at_some(paths, most, orienter, intake.side, processes)) as looks:
+            with closing(look_at_some(paths, most, orienter, modality.side, processes)) as looks:
                 for path, look in looks:
                     if isinstance(look, Seen):
                         seen[path] = look
@@ -251,7 +257,7 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
             examples |= hinted_examples(seen, aligned)
         rest = [path for path in paths if path not in done]
         # A shape that is said to be aligned is taken at its word, tilt and all.
-        with closing(intake.read(rest, not aligned, processes)) as results:
+        with closing(modality.read_packed(rest, not aligned, processes)) as results:
             for path, packed in results:
                 hinted = examples.pop(path, None)
                 if not isinstance(packed, FileError):

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.inference.decoding import Decoder
+from qae_studio.inference.surfaces import SurfaceDecoder
 from tests.gui.driving import click, pixels, press, settle
 from tests.gui.explore.exploring import (
     answer_save,
@@ -23,7 +23,7 @@ def test_the_map_decodes_a_click_a_drag_and_a_direction(window, tmp_path):
         for path, point in zip(session.document.rows, page.canvas.places(), strict=True)
     }
     car, chair = paths["car"], paths["first"]
-    decoded = Decoder(session.model).surface(session.encodings[car].code)
+    decoded = SurfaceDecoder(session.model).surface(session.encodings[car].code)
 
     click(page.canvas, places[car] + QPoint(4, -3))
     settle(window)

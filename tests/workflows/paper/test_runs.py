@@ -6,6 +6,7 @@ import pytest
 
 from qae_studio.errors import FileError
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.modalities import MeshModality
 from qae_studio.workflows.paper import plan
 from qae_studio.workflows.paper.job import Job, carry_out, training_examples
 from qae_studio.workflows.paper.plan import Run
@@ -15,12 +16,11 @@ from qae_studio.workflows.paper.study import steps_in_equal_time
 from qae_studio.workflows.paper.tables import table_1, table_2
 from qae_studio.workflows.paper.turns import turned_shell
 from qae_studio.workflows.paper.warm_start import landings
-from qae_studio.workflows.train.intake import Shells
 
 
 @pytest.fixture
 def job(tmp_path):
-    samples = generated_samples("chair", range(8), Shells(16))
+    samples = generated_samples("chair", range(8), MeshModality(16))
     shapes = Shapes("chair", "generated", "meshes", samples[:4], samples[4:6], samples[6:])
     settings = TrainSettings(steps=4, batch_size=2, resolution=16, distort=False, warm_start=False)
     return Job(shapes, settings, 0.5, 2, "cpu", tmp_path / "run.json")
@@ -68,7 +68,7 @@ def test_a_damaged_run_is_not_finished_and_a_newer_one_is_refused(job, tmp_path)
 
 def test_the_warm_start_alone_takes_its_frame_from_the_training_shapes():
     """More test shapes lie in another pose, and would outvote them if they had a say."""
-    samples = generated_samples("chair", range(24), Shells(16))
+    samples = generated_samples("chair", range(24), MeshModality(16))
     train = [sample._replace(turn=0, packed=sample.upright) for sample in samples[:10]]
     test = [s._replace(turn=9, packed=turned_shell(s.upright, 9, 16)) for s in samples[10:]]
     shapes = Shapes("chair", "generated", "meshes", train, [], test)

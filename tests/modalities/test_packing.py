@@ -10,8 +10,8 @@ from qae_studio.files.images import encode_png
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.depth import depth_map
 from qae_studio.geometry.generated import generate
+from qae_studio.modalities import DepthModality, MeshModality
 from qae_studio.runtime.workers import run_in_workers
-from qae_studio.workflows.train.intake import Pictures, Shells
 
 
 @pytest.fixture
@@ -34,10 +34,10 @@ def write_bed(path, seed):
 
 
 def read(intake, paths, square_up=True):
-    return [result for _, result in intake.read(paths, square_up)]
+    return [result for _, result in intake.read_packed(paths, square_up)]
 
 
-@pytest.mark.parametrize("intake", [Shells(16), Pictures()])
+@pytest.mark.parametrize("intake", [MeshModality(16), DepthModality()])
 def test_only_changed_and_broken_files_are_read_again(tmp_path, opened, intake, monkeypatch):
     monkeypatch.setattr(packed_reading, "_ROUND", 3)
     paths = [write_bed(tmp_path / name, n) for n, name in enumerate(["a.glb", "b.ply", "c.stl"])]
@@ -53,20 +53,25 @@ def test_only_changed_and_broken_files_are_read_again(tmp_path, opened, intake, 
 
 def test_other_settings_or_other_code_read_afresh(tmp_path, opened, monkeypatch):
     paths = [write_bed(tmp_path / "a.ply", 1)]
-    ways = (Shells(16), True), (Shells(16), False), (Shells(32), True), (Pictures(), True)
+    ways = (
+        (MeshModality(16), True),
+        (MeshModality(16), False),
+        (MeshModality(32), True),
+        (DepthModality(), True),
+    )
     assert len({read(intake, paths, square_up)[0] for intake, square_up in 2 * ways}) == 4
     assert len(opened) == 4
     monkeypatch.setattr(packed_reading, "_code_digest", lambda: "a new voxeliser")
-    read(Shells(16), paths)
+    read(MeshModality(16), paths)
     assert len(opened) == 5
 
 
 def test_a_run_that_is_stopped_keeps_what_it_read(tmp_path, opened):
     paths = [write_bed(tmp_path / f"{n}.ply", n) for n in range(2)]
-    with closing(Shells(16).read(paths, False)) as results:
+    with closing(MeshModality(16).read_packed(paths, False)) as results:
         next(results)
     opened.clear()
-    read(Shells(16), paths, False)
+    read(MeshModality(16), paths, False)
     assert opened == ["1.ply"]
 
 
@@ -74,5 +79,5 @@ def test_a_cached_image_is_still_left_out_among_meshes(tmp_path):
     image = tmp_path / "a.png"
     image.write_bytes(encode_png(depth_map(generate("bed", 0))))
     mesh = write_bed(tmp_path / "b.ply", 0)
-    assert isinstance(read(Pictures(), [image])[0], bytes)
-    assert "texture" in read(Pictures(), [image, mesh])[0].cause
+    assert isinstance(read(DepthModality(), [image])[0], bytes)
+    assert "texture" in read(DepthModality(), [image, mesh])[0].cause
