@@ -148,7 +148,7 @@ def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
     from qae_studio.gui.waiting import pause, settle, wait_until
 
     explore: Any = window.show_workspace("explore")
-    page = explore.interpolation
+    page = explore.pages["voxels"]["interpolate"]
     wait_until(lambda: page.ready)
     surfaces: list[object] = [None]
 

@@ -76,7 +76,12 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     save_animation(record_straightening(window), folder / "straighten.gif")
 
     explore: Any = window.show_workspace("explore")
-    wait_until(lambda: explore.interpolation.ready and not explore.interpolation.play.isChecked())
+    wait_until(
+        lambda: (
+            explore.pages["voxels"]["interpolate"].ready
+            and not explore.pages["voxels"]["interpolate"].play.isChecked()
+        )
+    )
     still(window, folder / "explore.png")
 
     window.show_workspace("align")

@@ -214,9 +214,21 @@ def _list_problems(rows: list[ManifestRow]) -> None:
         )
         for row in doubtful:
             say(f"unsure  {row.source}")
+    if any(_is_unknown_picture(row) for row in rows):
+        say(
+            "To align pictures of another kind, train a model on a folder of them: "
+            "qae-studio train FOLDER --representation depth --out FILE"
+        )
     for row in rows:
         if row.status == "failed":
             say(f"failed  {row.source}: {row.error}")
+
+
+def _is_unknown_picture(row: ManifestRow) -> bool:
+    from qae_studio.modalities import modality_of
+
+    is_unknown = row.status == "unsure" and row.category is None
+    return is_unknown and not modality_of([row.source_path]).is_solid
 
 
 def _tell_conventions(conventions: list["Convention"]) -> None:

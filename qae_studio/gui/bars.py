@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QProgressBar, QWidget
 
 from qae_studio.bundled import RESOURCES
+from qae_studio.gui.modality_views import VIEWS
 from qae_studio.gui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -32,15 +33,14 @@ def logo(side: int) -> QLabel:
 class Header(QWidget):
     def __init__(self, titles: dict[str, str]) -> None:
         super().__init__()
-        self.titles = titles
         tips = {key: f"{title}  (Ctrl+{n})" for n, (key, title) in enumerate(titles.items(), 1)}
         self.switch = Segments(titles, tips)
         for each in self.switch.buttons.values():
             each.setMinimumSize(96, 28)
         self.project = ElidedLabel(role="muted")
         self.medium = Segments(
-            {"meshes": "Meshes", "depth": "Depth maps"},
-            {"meshes": "Poses in space", "depth": "The same method on pictures, and their turns"},
+            {name: views.title for name, views in VIEWS.items()},
+            {name: views.tip for name, views in VIEWS.items()},
         )
         self._tools = row(STRETCH, self.medium, 12, spacing=2)
         layout = QGridLayout(self)
@@ -98,14 +98,12 @@ class StatusBar(QWidget):
         self._progress.setMaximum(max(2 * len(rows), 1))
         self._progress.setValue(2 * len(rows) - unread - waiting)
 
-        document, flat = session.document, session.depth.shown
-        owner = session.depth if flat else session
-        path, model = document.depth_model_path if flat else document.model_path, owner.model
-        name = path.stem if path else "Shipped depth model" if flat else "Shipped model"
+        shelf, model = session.shelf, session.shelf.model
+        name = shelf.model_path.stem if shelf.model_path else VIEWS[session.shown].shipped_model
         name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 220)
         state = f" · {model.device.type.upper()}" if model else ""
-        self._model.setText(plain_title(name + (" · unusable" if owner.model_error else state)))
-        about = f"Knows: {', '.join(model.categories)}" if model else owner.model_error
+        self._model.setText(plain_title(name + (" · unusable" if shelf.model_error else state)))
+        about = f"Knows: {', '.join(model.categories)}" if model else shelf.model_error
         if model and model.is_general:
             about = f"Poses any object. Reconstructs: {', '.join(k.name for k in model.kinds)}"
         self._model.setToolTip(plain_tip(about or "Opening…"))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
 from qae_studio.gui.align.workspace import AlignWorkspace
 from qae_studio.gui.bars import Header, StatusBar
 from qae_studio.gui.documents import Documents, ask
-from qae_studio.gui.menus import DEVICES, Menus
+from qae_studio.gui.menus import DEVICES, Menus, WindowCommands
 from qae_studio.gui.theme import DARK, LIGHT, theme
 from qae_studio.gui.widgets import column, holder
 from qae_studio.gui.workspace import Studio, Workspace, refresher
@@ -41,7 +41,20 @@ class MainWindow(QMainWindow):
         self._workspaces: dict[str, Workspace] = {"align": self.align}
         self._stack = QStackedWidget()
         self._stack.addWidget(self.align)
-        self.menus = Menus(self)
+        self.menus = Menus(
+            self,
+            session,
+            self.documents,
+            self.align.commands,
+            WindowCommands(
+                workspaces=WORKSPACES,
+                show_workspace=self.show_workspace,
+                switch_theme=self.switch_theme,
+                choose_device=self.choose_device,
+                toggle_presenting=self.toggle_presenting,
+                is_presenting=lambda: self.presenting,
+            ),
+        )
         self.header.add_tools(self.menus.undo, self.menus.redo, self.menus.dark, self.menus.present)
         self.status.set_model_menu(self.menus.model)
         layout = column(self.header, 4, self._stack, self.status, spacing=4)
@@ -53,8 +66,8 @@ class MainWindow(QMainWindow):
             self.resize(min(room.width(), 1440), min(room.height() - 32, 900))
 
         self.header.switch.chosen.connect(self.show_workspace)
-        self.header.medium.chosen.connect(lambda key: session.depth.show(key == "depth"))
-        session.depth.shown_changed.connect(self._refresh)
+        self.header.medium.chosen.connect(session.show)
+        session.shown_changed.connect(self._refresh)
         self.studio.workspace_requested.connect(self.show_workspace)
         self.studio.renderer.failed.connect(lambda message: session.notify(message, "error"))
         session.document_changed.connect(self.menus.refresh)
@@ -98,7 +111,7 @@ class MainWindow(QMainWindow):
         self.presenting = not self.presenting
         self.menuBar().setVisible(not self.presenting)
         self.status.setVisible(not self.presenting)
-        self.menus.stop_presenting.setEnabled(self.presenting)
+        self.menus.refresh()
         for workspace in self._workspaces.values():
             workspace.set_presenting(self.presenting)
         if self.presenting:
@@ -170,7 +183,7 @@ class MainWindow(QMainWindow):
         self.setWindowModified(modified)
         parts = (path and path.stem, modified and "unsaved changes")
         self.header.project.setText(" · ".join(part for part in parts if isinstance(part, str)))
-        self.header.medium.choose("depth" if self.session.depth.shown else "meshes")
+        self.header.medium.choose(self.session.shown)
         self.status.refresh()
         self.menus.refresh()
 

@@ -1,23 +1,22 @@
 """The menu bar, and the actions that belong to the whole window."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from qae_studio.geometry.pose import Rule
-from qae_studio.gui.actions import action, fill_menu
+from qae_studio.gui.actions import Actions, fill_menu
+from qae_studio.gui.align.commands import Commands
+from qae_studio.gui.documents import Documents
 from qae_studio.gui.theme import DARK, theme
 from qae_studio.gui.widgets import plain_title
 from qae_studio.session import corrections, opening, review
-
-if TYPE_CHECKING:
-    from qae_studio.gui.main_window import MainWindow
+from qae_studio.session.session import Session
 
 _Key = QKeySequence.StandardKey
 _RULES: dict[Rule, str] = {
@@ -28,39 +27,88 @@ _RULES: dict[Rule, str] = {
 DEVICES = {"auto": "&Automatic (an NVIDIA GPU, If One Works)", "cpu": "&CPU"}
 
 
-class Menus(QObject):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self._window = window
-        self._session = session = window.session
-        documents, align = window.documents, window.align.commands
-        make = partial(action, self)
+class WindowCommands(NamedTuple):
+    """What only the window itself can do."""
 
-        self.save = make("&Save Project", documents.save, _Key.Save)
-        self.save_as = make("Save Project &As…", documents.save_as, _Key.SaveAs, "Ctrl+Shift+S")
-        self.locate = make("&Locate Missing Meshes…", documents.locate_missing)
-        self.undo = make("&Undo", session.undo, _Key.Undo, glyph="arrow-u-up-left")
-        self.redo = make("&Redo", session.redo, _Key.Redo, "Ctrl+Y", glyph="arrow-u-up-right")
-        self.shipped_model = make("Use the &Shipped Model", self._use_shipped_model)
-        self.save_corrections = make("Save &Corrections in a Model…", documents.save_corrections)
+    workspaces: Mapping[str, str]  # their titles
+    show_workspace: Callable[[str], object]
+    switch_theme: Callable[[], object]
+    choose_device: Callable[[str], object]
+    toggle_presenting: Callable[[], object]
+    is_presenting: Callable[[], bool]
+
+
+class Menus(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        session: Session,
+        documents: Documents,
+        align: Commands,
+        own: WindowCommands,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._documents = window, documents
+        self._actions = Actions(self)
+        make = self._actions.add
+        saving = partial(make, when=lambda: not session.document.is_empty or session.project_path)
+
+        self.save = saving("&Save Project", documents.save, _Key.Save)
+        self.save_as = saving("Save Project &As…", documents.save_as, _Key.SaveAs, "Ctrl+Shift+S")
+        self.locate = make(
+            "&Locate Missing Meshes…",
+            documents.locate_missing,
+            when=lambda: opening.missing_rows(session),
+        )
+        self.undo = make(
+            lambda: f"&Undo {session.history.undo_label or ''}".strip(),
+            session.undo,
+            _Key.Undo,
+            glyph="arrow-u-up-left",
+            when=lambda: session.history.undo_label,
+        )
+        self.redo = make(
+            lambda: f"&Redo {session.history.redo_label or ''}".strip(),
+            session.redo,
+            _Key.Redo,
+            "Ctrl+Y",
+            glyph="arrow-u-up-right",
+            when=lambda: session.history.redo_label,
+        )
+        self.shipped_model = make(
+            "Use the &Shipped Model",
+            lambda: session.use_model(None, session.shown),
+            when=lambda: session.shelf.model_path,
+        )
+        self.save_corrections = make(
+            "Save &Corrections in a Model…",
+            documents.save_corrections,
+            when=lambda: session.model and corrections.examples(session),
+        )
         self.dark = make(
-            "&Dark Theme",
-            window.switch_theme,
+            lambda: "&Light Theme" if theme.colours is DARK else "&Dark Theme",
+            own.switch_theme,
             "Ctrl+Shift+D",
             glyph="circle-half",
             tip="Switch between the dark and the light theme",
         )
-        self.present = make(
-            "&Presentation Mode", window.toggle_presenting, "F11", "F5", glyph="corners-out"
+        present = own.toggle_presenting
+        self.present = make("&Presentation Mode", present, "F11", "F5", glyph="corners-out")
+        self.stop_presenting = make(
+            "Leave Presentation Mode", present, "Esc", when=own.is_presenting
         )
-        self.stop_presenting = make("Leave Presentation Mode", window.toggle_presenting, "Esc")
-        self.stop_presenting.setEnabled(False)
+
+        def choice(title: str, value: object, choose: Callable, current: Callable) -> QAction:
+            return make(title, partial(choose, value), checked=lambda: current() == value)
+
         self.rules = {
-            rule: make(title, partial(review.set_rule, session, rule), checkable=True)
+            rule: choice(
+                title, rule, partial(review.set_rule, session), lambda: session.document.rule
+            )
             for rule, title in _RULES.items()
         }
         self.devices = {
-            device: make(title, partial(window.choose_device, device), checkable=True)
+            device: choice(title, device, own.choose_device, lambda: session.device)
             for device, title in DEVICES.items()
         }
         for choices in (self.rules.values(), self.devices.values()):
@@ -103,8 +151,8 @@ class Menus(QObject):
             fill_menu(QMenu("&Device", window), *self.devices.values()),
         )
         workspaces = (
-            make(title, partial(window.show_workspace, key), f"Ctrl+{number}")
-            for number, (key, title) in enumerate(window.header.titles.items(), 1)
+            make(title, partial(own.show_workspace, key), f"Ctrl+{number}")
+            for number, (key, title) in enumerate(own.workspaces.items(), 1)
         )
         view = bar.addMenu("&View")
         fill_menu(view, *workspaces, None, *align.view_menu, None, self.dark, self.present)
@@ -115,26 +163,10 @@ class Menus(QObject):
         window.addAction(self.stop_presenting)
 
     def refresh(self) -> None:
-        session = self._session
-        document = session.document
-        _name_step(self.undo, "&Undo", session.history.undo_label)
-        _name_step(self.redo, "&Redo", session.history.redo_label)
-        self.save.setEnabled(bool(not document.is_empty or session.project_path))
-        self.save_as.setEnabled(self.save.isEnabled())
-        self.locate.setEnabled(bool(opening.missing_rows(session)))
-        own = document.depth_model_path if session.depth.shown else document.model_path
-        self.shipped_model.setEnabled(own is not None)
-        self.save_corrections.setEnabled(bool(session.model and corrections.examples(session)))
-        self.rules[document.rule].setChecked(True)
-        for device, each in self.devices.items():
-            each.setChecked(device == session.device)
-        self.dark.setText("&Light Theme" if theme.colours is DARK else "&Dark Theme")
-
-    def _use_shipped_model(self) -> None:
-        (self._session.depth if self._session.depth.shown else self._session).use_model(None)
+        self._actions.refresh()
 
     def _list_recent(self) -> None:
-        documents = self._window.documents
+        documents = self._documents
         self.recent.clear()
         for path in documents.recent():
             self.recent.addAction(plain_title(str(path)), partial(documents.open_paths, [path]))
@@ -150,8 +182,3 @@ class Menus(QObject):
             "al., “Manifold Learning in Quotient Spaces”, CVPR 2018.\n\n"
             "The shipped models were trained on ModelNet, whose terms are academic research only.",
         )
-
-
-def _name_step(step: QAction, verb: str, label: str | None) -> None:
-    step.setEnabled(label is not None)
-    step.setText(f"{verb} {label}" if label else verb)

@@ -12,11 +12,7 @@ from qae_studio.learning.model import Model
 
 _SQUARE_DEGREES = 2.5  # this near to a quarter turn it is taken for one, which loses nothing
 
-UNKNOWN_MESSAGE = (
-    "Not a kind of picture that this model knows, so it was left as it was. To align such "
-    "pictures, train a model on a folder of them, in the Train workspace or with: "
-    "qae-studio train FOLDER --representation depth --out FILE"
-)
+UNKNOWN_MESSAGE = "Not a kind of picture that this model knows, so it was left as it was."
 
 
 def find_turn(

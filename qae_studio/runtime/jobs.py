@@ -87,7 +87,7 @@ class Jobs:
 
     def __init__(self, post: Post, report: Callable[[str], object]) -> None:
         self._post = post
-        self._report = report
+        self.report = report
         self._changed = threading.Condition()
         self._waiting: dict[str, deque[Job]] = {}
         self._threads: list[threading.Thread] = []
@@ -106,7 +106,7 @@ class Jobs:
         on_finished: Callable[[], object] | None = None,
     ) -> Job:
         """A job with a `key` replaces any with that key which is still waiting in the lane."""
-        job = Job(work, key, on_item, on_done, on_error or self._report, on_finished)
+        job = Job(work, key, on_item, on_done, on_error or self.report, on_finished)
         if self._closed:
             job.cancel()
             return job

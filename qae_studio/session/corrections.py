@@ -14,6 +14,7 @@ from qae_studio.bundled import TRAINED
 from qae_studio.errors import FileError
 from qae_studio.geometry.shape import Shape
 from qae_studio.session.document import Row
+from qae_studio.session.encoding import Encoding
 from qae_studio.session.review import doubtful_rows
 from qae_studio.session.session import Session
 
@@ -35,27 +36,29 @@ class FrameGroup:
     onto_main: np.ndarray
 
 
-def find_frame_groups(session: Session, done: Callable[[list[FrameGroup]], object]) -> None:
-    rows = [row for row in session.ready_rows() if row.path in session.encodings]
-    grids = [session.encodings[row.path].grid for row in rows]
+def grouping_key(session: Session) -> list[tuple[Path, Encoding | None, str | None]]:
+    return [
+        (row.path, session.encodings.get(row.path), row.category) for row in session.ready_rows()
+    ]
 
-    def work() -> list[FrameGroup]:
-        from scipy.ndimage import gaussian_filter
 
-        from qae_studio.geometry.smoothing import smooth_surface
-        from qae_studio.inference.groups import find_groups
+def find_frame_groups(shapes: list[tuple[Path, Encoding, str | None]]) -> list[FrameGroup]:
+    """For a job, once every shape of the `grouping_key` has its encoding."""
+    from scipy.ndimage import gaussian_filter
 
-        return [
-            FrameGroup(
-                group.category,
-                tuple(rows[index].path for index in group.members),
-                smooth_surface(gaussian_filter(group.mean, 0.5), _MEAN_LEVEL),
-                group.onto_main,
-            )
-            for group in find_groups(grids, [row.category for row in rows])
-        ]
+    from qae_studio.geometry.smoothing import smooth_surface
+    from qae_studio.inference.groups import find_groups
 
-    session.jobs.submit("groups", work, key="groups", on_done=done)
+    grids, categories = [each[1].grid for each in shapes], [each[2] for each in shapes]
+    return [
+        FrameGroup(
+            group.category,
+            tuple(shapes[index][0] for index in group.members),
+            smooth_surface(gaussian_filter(group.mean, 0.5), _MEAN_LEVEL),
+            group.onto_main,
+        )
+        for group in find_groups(grids, categories)
+    ]
 
 
 def turn_group(session: Session, group: FrameGroup, onto: FrameGroup) -> None:
@@ -103,7 +106,7 @@ def teach_the_rest(session: Session) -> None:
         model, portraits = yield from taught_model()
         results = []
         for row, declared, pose_with in pupils:
-            pose, survey = pose_with(model), session.samples.survey(row.path, model.resolution)
+            pose, survey = pose_with(model), session.surveys.survey(row.path, model.resolution)
             if resembles(portraits, portrait_of(survey, pose.rotation, model.resolution)):
                 results.append((row, row.taught(pose, declared)))
             yield None
@@ -156,7 +159,7 @@ def _teacher(session: Session) -> Callable[[], Generator[None, None, tuple[Model
 
         portraits = []
         for row, rotation in lessons:
-            survey = session.samples.survey(row.path, model.resolution)
+            survey = session.surveys.survey(row.path, model.resolution)
             portraits.append(portrait_of(survey, rotation, model.resolution))
             yield None
         return teach(model, portraits, [row.category for row, _ in lessons]), portraits

@@ -6,10 +6,9 @@ random, as in the paper, for the model to turn back.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
@@ -17,79 +16,87 @@ from zlib import crc32
 import numpy as np
 
 from qae_studio.errors import FileError
-from qae_studio.files.project import SavedImage
+from qae_studio.files.seal import Seal
+from qae_studio.geometry.depth import VIEW, render_depth
+from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, signed, turn_matrix, turn_of
 from qae_studio.geometry.pose import Pose, Rule
-from qae_studio.geometry.shape import Shape
-from qae_studio.modalities import DEPTH
-from qae_studio.runtime.jobs import job_cancelled
+from qae_studio.modalities import DEPTH, modality_for
+from qae_studio.session.derived import Derived, Key, Latest, attempt, in_workers
+from qae_studio.session.document import Row
 from qae_studio.session.events import Event
-from qae_studio.session.loaded import Stamp, file_stamp
+from qae_studio.session.library import Encoded, Library
+from qae_studio.session.loaded import Loaded
+from qae_studio.session.shelf import Standing
+from qae_studio.session.state import SessionState, open_ready_model
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
-    from qae_studio.session.session import Session
 
 LANE = "depth"
-_AT_ONCE = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class DepthResult:
     depth: np.ndarray  # as it lies
     pose: Pose
     code: np.ndarray
     decoded: np.ndarray
-    stamp: Stamp = None  # of an image, when it was read
+    seal: Seal | None = None  # of an image, when it was read
     given: float | None = None  # the turn that a mesh's depth map was given
 
 
-@dataclass(frozen=True, eq=False)
-class _Drawing:
-    preview: Shape
-    rotation: np.ndarray
-    degrees: float
+class DepthShelf:
+    """Nothing is computed until it is shown."""
 
+    modality = DEPTH
 
-class DepthMaps:
-    """For the UI thread. Nothing is computed until they are `shown`."""
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, state: SessionState) -> None:
         self.changed = Event()
-        self.shown_changed = Event()
         self.selection_changed = Event()
-        self.shown = False  # Align and Explore show depth maps, not meshes
-        self.model: Model | None = None
-        self.model_error: str | None = None
         self.paths: list[Path] = []
-        self.studies: dict[Path, Study] = {}
-        self.errors: dict[Path, str] = {}
         self.export_notes: dict[Path, str] = {}
         self.selected: Path | None = None
-        self._session = session
-        self._model_opened: tuple[Path | None] | None = None
+        self._state = state
         self._round = 0
-        self._asked: dict[Path, tuple] = {}  # what each study or error is the answer to
-        session.document_changed.connect(self.catch_up)
-        session.shapes_changed.connect(self.catch_up)
-        session.device_changed.connect(self._forget_model)
+        self._opened: Latest[Model] = Latest(
+            state.jobs, LANE, open_ready_model, self._take_model, on_error=lambda _: None
+        )
+        self._results = Derived[Path, DepthResult](
+            state.jobs, LANE, _examine_all, at_once=48, keep_outdated=True
+        )
+        self.results, self.errors = self._results.values, self._results.errors
+        self._results.stored.connect(lambda _: self.changed.emit())
+        self._results.finished.connect(self.changed.emit)
+        for event in (state.document_changed, state.shapes_changed, state.shown_changed):
+            event.connect(self._catch_up)
+
+    @property
+    def rows(self) -> Mapping[Path, Row]:
+        return self._state.document.images
+
+    @property
+    def model(self) -> Model | None:
+        return self._opened.value
+
+    @property
+    def model_error(self) -> str | None:
+        return self._opened.error
+
+    @property
+    def model_path(self) -> Path | None:
+        return self._state.document.depth_model_path
 
     @property
     def are_images(self) -> bool:
-        return bool(self._session.document.images)
+        return bool(self.rows)
 
     @property
     def busy(self) -> bool:
-        return self._session.jobs.busy(LANE) or (self._session.busy and not self.are_images)
+        return self._state.jobs.busy(LANE) or (self._state.busy and not self.are_images)
 
     def holds(self, path: Path) -> bool:
         return path in self.paths and path not in self.errors
-
-    def show(self, shown: bool = True) -> None:
-        if shown != self.shown:
-            self.shown = shown
-            self.catch_up()
-            self.shown_changed.emit()
 
     def select(self, path: Path | None) -> None:
         if path != self.selected:
@@ -98,168 +105,137 @@ class DepthMaps:
 
     def chosen_turn(self, path: Path) -> float | None:
         """The user's own, which stands in place of the model's."""
-        image = self._session.document.images.get(path)
-        return image.degrees if image else None
+        row = self.rows.get(path)
+        return None if row is None or row.rotation is None else turn_of(row.rotation)
 
     def degrees(self, path: Path) -> float:
         """The turn on screen and in the copy."""
         chosen = self.chosen_turn(path)
-        return turn_of(self.studies[path].pose.rotation) if chosen is None else chosen
+        return turn_of(self.results[path].pose.rotation) if chosen is None else chosen
 
     def is_doubtful(self, path: Path) -> bool:
-        study = self.studies.get(path)
-        return bool(study and study.pose.status == "unsure" and self.chosen_turn(path) is None)
+        result = self.results.get(path)
+        return bool(result and result.pose.status == "unsure" and self.chosen_turn(path) is None)
 
     def turn_to(self, path: Path, degrees: float | None) -> None:
         """None goes back to the model's turn."""
-        document = self._session.document
         degrees = None if degrees is None else signed(degrees)
-        if degrees != document.images[path].degrees:
-            image = replace(document.images[path], degrees=degrees)
-            self._session.commit("Turn image", document.with_images([image]))
+        if degrees != self.chosen_turn(path):
+            row = replace(
+                self.rows[path], rotation=None if degrees is None else turn_matrix(degrees)
+            )
+            self._state.commit("Turn image", self._state.document.with_images([row]))
 
     def remove(self, paths: Iterable[Path]) -> None:
-        session = self._session
-        document = session.document.without(paths)
-        session.commit("Remove images", document, is_work=bool(session.project_path))
+        state = self._state
+        state.commit(
+            "Remove images", state.document.without(paths), is_work=bool(state.project_path)
+        )
 
     def scramble(self) -> None:
         """New random turns for the meshes' depth maps."""
         self._round += 1
-        self.catch_up()
+        self._catch_up()
 
-    def add(self, images: Sequence[SavedImage]) -> None:
-        """An image that is added again is read again."""
-        session = self._session
-        for image in images:
-            self._asked.pop(image.path, None)
-        if new := [image for image in images if image.path not in session.document.images]:
-            document = session.document.with_images(new)
-            session.commit("Add images", document, is_work=bool(session.project_path))
-        self.show()
-        self.catch_up()
+    def add(self, rows: list[Row], changed: set[Path]) -> None:
+        state = self._state
+        self._results.forget(row.path for row in rows)
+        if new := [row for row in rows if row.path not in self.rows]:
+            document = state.document.with_images(new)
+            state.commit("Add images", document, is_work=bool(state.project_path))
+        state.show("depth")
+        self._catch_up()
 
-    def use_model(self, path: Path | None, model: Model | None = None) -> None:
-        """With `model`, which was just read from that path. None is the shipped one."""
-        if model:
-            self._adopt(path, model)
-        session = self._session
-        session.commit("Change depth model", replace(session.document, depth_model_path=path))
-        self.show()
+    def adopt(self, path: Path | None, model: Model) -> None:
+        state = self._state
+        self._opened.put(model, path, state.device, "depth")
+        state.commit("Change depth model", replace(state.document, depth_model_path=path))
 
     def start_over(self) -> None:
-        """For another document, which is shown as whichever kind it alone holds."""
-        document = self._session.document
-        self._session.jobs.cancel(LANE)
-        self._asked, self.studies, self.errors, self.export_notes = {}, {}, {}, {}
-        self._model_opened = self._model_opened if self.model else None
-        if bool(document.images) != bool(document.rows):
-            self.show(bool(document.images))
+        self.export_notes = {}
+        self._results.clear()
+        if self.model_error:
+            self._opened.clear()
 
-    def catch_up(self) -> None:
-        """Drops what is out of date, and starts on whatever is missing."""
-        if not self.shown:
-            return
-        session = self._session
-        path = session.document.depth_model_path
-        if self._model_opened != (path,):
-            self._adopt(path, None)
-            session.jobs.submit(
-                LANE,
-                partial(_open_model, path, session.device),
-                on_done=partial(self._opened, path),
-                on_error=partial(self._opened, path, None),
-                on_finished=self.catch_up,
-            )
+    def library(self) -> Library | None:
+        entries = {}
+        for path in self.paths:
+            if result := self.results.get(path):
+                found = result.pose.category, result.pose.rotation, result.depth, result.code
+                entries[path] = Encoded(path, *found, self.is_doubtful(path))
+        return Library(DEPTH, self.model, entries) if self.model and entries else None
+
+    def can_export(self) -> bool:
+        is_idle = not (self.busy or self._state.jobs.busy("export"))
+        is_answered = self.rows.keys() <= self.results.keys() | self.errors.keys()
+        return self.are_images and is_idle and is_answered and bool(self.results)
+
+    def standing(self, path: Path) -> Standing:
+        result, own = self.results[path], self.rows[path]
+        row = Row(path, own.relative).posed(result.pose, Frame())
+        if own.rotation is not None:
+            row = row.turned_to(own.rotation)
+        return Standing(row, turn_matrix(self.degrees(path)), result.seal)
+
+    def _catch_up(self) -> None:
+        if self._state.shown == "depth":
+            self._opened.want(self.model_path, self._state.device, "depth")
+            self._ask()
+
+    def _take_model(self) -> None:
+        self._results.clear()
+        if self._state.shown == "depth":
+            self._ask()
+
+    def _ask(self) -> None:
         self.paths = self._list()
-        wanted = {path: self._question(path) for path in self.paths}
-        self._asked = {p: asked for p, asked in self._asked.items() if wanted.get(p) == asked}
-        self.studies = {p: study for p, study in self.studies.items() if p in wanted}
-        self.errors = {p: error for p, error in self.errors.items() if p in self._asked}
-        missing = [path for path in self.paths if path not in self._asked][:_AT_ONCE]
-        if self.model and missing and not session.jobs.busy(LANE):
-            drawings = {} if self.are_images else {path: self._drawing(path) for path in missing}
-            session.jobs.submit(
-                LANE,
-                partial(_study, self.model, session.document.rule, missing, drawings),
-                on_item=partial(self._store, self.model, wanted),
-                on_error=partial(self._opened, path, None),
-                on_finished=self.catch_up,
-            )
-        if self.selected not in wanted:
+        if self.model:
+            self._results.want({path: self._key(path) for path in self.paths})
+        if self.selected not in self.paths:
             self.select(None)
         self.changed.emit()
 
-    def _adopt(self, path: Path | None, model: Model | None, error: str | None = None) -> None:
-        self._model_opened, self.model, self.model_error = (path,), model, error
-        self._asked, self.studies, self.errors = {}, {}, {}
-
-    def _forget_model(self) -> None:
-        self._session.jobs.cancel(LANE)
-        self._model_opened = self.model = None
-
-    def _opened(self, path: Path | None, model: Model | None, error: str | None = None) -> None:
-        if self._model_opened == (path,):
-            self._adopt(path, model, error)
-
     def _list(self) -> list[Path]:
         """Of meshes, only the kinds that the model knows, if there are any such."""
-        session = self._session
+        state = self._state
         if self.are_images or not self.model:
-            return list(session.document.images)
-        posed = [row for row in session.ready_rows() if not row.pending or session.model_error]
+            return list(self.rows)
+        posed = state.posed_rows()
         known = [row for row in posed if row.category in self.model.categories]
-        more_to_come = len(posed) + len(session.errors) < len(session.document.rows)
+        more_to_come = len(posed) + len(state.errors) < len(state.document.rows)
         return [row.path for row in (known if known or more_to_come else posed)]
 
-    def _question(self, path: Path) -> tuple:
-        session = self._session
-        if self.are_images:
-            return (session.document.rule,)
-        pose = session.rotation(path).tobytes()
-        return session.document.rule, session.shapes[path].stamp, pose, self._round
-
-    def _drawing(self, path: Path) -> _Drawing:
-        random = np.random.default_rng([self._round, crc32(bytes(Path(path.name)))])
-        degrees = signed(STEP_DEGREES * random.integers(2, STEPS - 1))
-        return _Drawing(self._session.shapes[path].preview, self._session.rotation(path), degrees)
-
-    def _store(
-        self, model: Model, asked: dict[Path, tuple], item: tuple[Path, Study | str]
-    ) -> None:
-        path, result = item
-        if model is self.model and path in self.paths:
-            self._asked[path] = asked[path]
-            if isinstance(result, str):
-                self.errors[path] = result
-                self.studies.pop(path, None)
-            else:
-                self.studies[path] = result
-            self.changed.emit()
+    def _key(self, path: Path) -> Key:
+        state = self._state
+        mesh = None if self.are_images else (state.shapes[path], state.rotation(path), self._round)
+        return self.model, state.document.rule, mesh
 
 
-def _open_model(path: Path | None, device: str) -> Model:
-    from qae_studio.inference.models import open_model
-
-    return open_model(path, device, "depth")
-
-
-def _study(
-    model: Model, rule: Rule, paths: Sequence[Path], drawings: dict[Path, _Drawing]
-) -> Iterator[tuple[Path, Study | str]]:
-    from qae_studio.geometry.depth import VIEW, render_depth
-
-    def study(depth: np.ndarray, **origin: Any) -> Study:
-        codes = model.encode(depth[None])
-        pose = DEPTH.find_pose(model, depth, rule=rule)
-        return Study(depth, pose, codes[0], model.decode(codes)[0], **origin)
-
-    for path, drawing in drawings.items():
-        roll = VIEW.T @ turn_matrix(drawing.degrees) @ VIEW  # cleaner than turning the pixels
-        depth = render_depth(drawing.preview, roll @ drawing.rotation).depth
-        yield path, study(depth, given=drawing.degrees)
-    stamps = {path: file_stamp(path) for path in paths if path not in drawings}
-    with closing(DEPTH.read_all(stamps, job_cancelled)) as images:
-        for path, read in images:
+def _examine_all(keys: dict[Path, Key]) -> Generator[tuple[Path, Any], None, None]:
+    images: dict[Path, Key] = {}
+    for path, (model, rule, mesh) in keys.items():
+        if mesh:
+            depth, degrees = _drawn_and_turned(path, *mesh)
+            yield path, attempt(_examine, model, rule, depth, None, degrees)
+        else:
+            images[path] = ()
+    with closing(in_workers(modality_for("depth", images).read_sealed)(images)) as results:
+        for path, read in results:
             failed = isinstance(read, FileError)
-            yield path, read.cause if failed else study(read, stamp=stamps[path])
+            yield path, read if failed else attempt(_examine, *keys[path][:2], read[1], read[0])
+
+
+def _drawn_and_turned(
+    path: Path, loaded: Loaded, rotation: np.ndarray, round_number: int
+) -> tuple[np.ndarray, float]:
+    random = np.random.default_rng([round_number, crc32(bytes(Path(path.name)))])
+    degrees = signed(STEP_DEGREES * random.integers(2, STEPS - 1))
+    roll = VIEW.T @ turn_matrix(degrees) @ VIEW  # cleaner than turning the pixels
+    return render_depth(loaded.preview, roll @ rotation).depth, degrees
+
+
+def _examine(
+    model: Model, rule: Rule, depth: np.ndarray, seal: Seal | None, given: float | None = None
+) -> DepthResult:
+    codes, pose = model.encode(depth[None]), DEPTH.find_pose(model, depth, rule=rule)
+    return DepthResult(depth, pose, codes[0], model.decode(codes)[0], seal, given)

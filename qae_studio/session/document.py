@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from qae_studio.files.landmarks_project import Landmarks
-from qae_studio.files.project import ExportChoices, SavedImage, SavedRow
+from qae_studio.files.project import ExportChoices, SavedRow
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.pose import SURE, Candidate, Pose, Rule
@@ -119,7 +119,7 @@ class Document:
     rule: Rule = "scores"
     export: ExportChoices = field(default_factory=ExportChoices)
     revision: int = 0  # changes with each of the user's edits, and not with the model's answers
-    images: Mapping[Path, SavedImage] = field(default_factory=dict)
+    images: Mapping[Path, Row] = field(default_factory=dict)  # any rotation is the user's own
     depth_model_path: Path | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
     # A new object with each change that can bear on a pose, and None once all are decided again.
@@ -134,7 +134,7 @@ class Document:
     def is_empty(self) -> bool:
         return not (self.rows or self.images)
 
-    def with_images(self, images: Iterable[SavedImage]) -> Document:
+    def with_images(self, images: Iterable[Row]) -> Document:
         return replace(self, images={**self.images, **{image.path: image for image in images}})
 
     def with_rows(self, rows: Iterable[Row]) -> Document:

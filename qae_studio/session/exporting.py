@@ -7,29 +7,28 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qae_studio.errors import FileError
 from qae_studio.files.conventions import copy_matrix, needs_bounds
 from qae_studio.files.manifest import ManifestRow
+from qae_studio.files.meshes import read_shape
 from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.runtime.jobs import Job, job_cancelled
-from qae_studio.session.document import Row
-from qae_studio.session.loaded import Loaded
-from qae_studio.session.session import Session, sentence
-
-if TYPE_CHECKING:
-    from qae_studio.workflows.export import ExportItem
+from qae_studio.runtime.workers import run_in_workers
+from qae_studio.session.session import Session
+from qae_studio.session.shelf import Shelf, Standing
+from qae_studio.session.state import sentence
+from qae_studio.workflows.export import ExportItem, export, exporter
 
 NOT_EXPORTED = "Not exported"
 CHANGED = "the file has changed since it was opened; add it again to see it as it is now"
 
 
 @dataclass
-class Outcome:
+class ExportTally:
     total: int
     written: int = 0
     failed: int = 0
@@ -40,22 +39,6 @@ class Outcome:
     @property
     def done(self) -> int:
         return self.written + self.failed + len(self.blocked)
-
-
-@dataclass(frozen=True, eq=False)
-class _Plan:
-    """One row as it stood on screen when the export began."""
-
-    row: Row
-    error: str | None = None
-    frame: Frame = field(default_factory=Frame)
-    loaded: Loaded | None = None
-
-    @property
-    def rotation(self) -> np.ndarray:
-        """A shape with no pose stands as its file declares."""
-        assert self.loaded is not None
-        return self.loaded.declared.matrix.T if self.row.rotation is None else self.row.rotation
 
 
 def choose(session: Session, choices: ExportChoices) -> None:
@@ -74,110 +57,92 @@ def gather(session: Session, outside: dict[Path, tuple[Path, ...]]) -> None:
     session.commit("Bring files along", document, is_work=bool(session.project_path))
 
 
-def can_export(session: Session) -> bool:
-    """Not while any shape is still to be read, or to be posed by a model that works."""
-    rows = [row for path, row in session.document.rows.items() if path not in session.errors]
-    if not rows or any(row.path not in session.shapes for row in rows):
-        return False
-    return bool(session.model_error) or session.posing.is_final
-
-
 def start_export(
     session: Session,
     *,
     overwrite: bool,
-    on_progress: Callable[[Outcome], object],
-    on_done: Callable[[Outcome], object],
+    on_progress: Callable[[ExportTally], object],
+    on_done: Callable[[ExportTally], object],
     only: Collection[Path] | None = None,
+    shelf: Shelf | None = None,
+    folder: Path | None = None,
 ) -> Job:
-    """Every shape, or `only` these."""
-    document = session.document
+    """Every file of the shelf, or `only` these. By default, the meshes to the chosen folder."""
+    shelf, choices = shelf or session, session.document.export
+    folder = folder or choices.folder
+    assert folder is not None
+    paths = [path for path in shelf.rows if only is None or path in only]
     plans = [
-        _Plan(row, error=session.errors[path])
-        if path in session.errors
-        else _Plan(row, frame=session.frame(path), loaded=session.shapes[path])
-        for path, row in document.rows.items()
-        if only is None or path in only
+        ExportItem(path, shelf.rows[path].relative, error=shelf.errors[path])
+        if path in shelf.errors
+        else shelf.standing(path)
+        for path in paths
     ]
-    outcome = Outcome(len(plans))
-    kept = () if only is None else session.export_notes.keys() - set(only)
-    session.export_notes = {path: session.export_notes[path] for path in kept}
+    tally, notes = ExportTally(len(plans)), shelf.export_notes
+    for path in paths:
+        notes.pop(path, None)
 
     def record(entry: ManifestRow) -> None:
-        plan = plans[outcome.done]
-        path, note = plan.row.path, " ".join(map(sentence, entry.notes))
+        path, note = paths[tally.done], " ".join(map(sentence, entry.notes))
         if entry.status != "failed":
-            outcome.written += 1
+            tally.written += 1
             if entry.outside:
-                outcome.outside[path] = entry.outside
+                tally.outside[path] = entry.outside
         else:
-            note = "" if plan.error else f"{NOT_EXPORTED}: {failure(entry)}."
+            cause = CHANGED if entry.error == exporter.CHANGED else entry.error
+            note = f"{NOT_EXPORTED}: {cause}." * isinstance(plans[tally.done], Standing)
             if entry.blocked:
-                outcome.blocked.append(path)
+                tally.blocked.append(path)
             else:
-                outcome.failed += 1
+                tally.failed += 1
         if note:
-            session.export_notes[path] = note
+            notes[path] = note
         session.shapes_changed.emit()
-        on_progress(outcome)
+        on_progress(tally)
 
-    work = partial(_export, plans, document.export, overwrite)
-    return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(outcome))
+    def work() -> Iterator[ManifestRow]:
+        jobs = ((plan, p, _measuring(plan, choices)) for p, plan in zip(paths, plans, strict=True))
+        with closing(run_in_workers(jobs, job_cancelled)) as measured:
+            items = (_item(plan, matrix, choices) for plan, matrix in measured)
+            yield from export(
+                items, folder, overwrite=overwrite, sources=paths, cancelled=job_cancelled
+            )
+
+    return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(tally))
 
 
-def failure(entry: ManifestRow) -> str | None:
-    """Why a row failed, with the window's remedy for a source that was saved again."""
-    from qae_studio.workflows.export import exporter
-
-    return CHANGED if entry.error == exporter.CHANGED else entry.error
-
-
-def _export(plans: list[_Plan], choices: ExportChoices, overwrite: bool) -> Iterator[ManifestRow]:
-    from qae_studio.runtime.workers import run_in_workers
-    from qae_studio.workflows.export import export
-
-    assert choices.folder is not None
-
-    def measuring(plan: _Plan) -> Callable[[], np.ndarray] | None:
-        path, loaded = plan.row.path, plan.loaded
-        if not (loaded and needs_bounds(path.suffix, choices.origin, loaded.is_far)):
-            return None
-        return partial(_placement_of, path, plan.rotation, plan.frame, choices.origin)
-
-    jobs = ((plan, plan.row.path, measuring(plan)) for plan in plans)
-    with closing(run_in_workers(jobs, job_cancelled)) as measured:
-        yield from export(
-            (_item(plan, matrix, choices) for plan, matrix in measured),
-            choices.folder,
-            overwrite=overwrite,
-            sources=[plan.row.path for plan in plans],
-            cancelled=job_cancelled,
-        )
+def _measuring(plan: Standing | ExportItem, choices: ExportChoices) -> Callable | None:
+    """For a worker: an exact origin needs the whole mesh, which the session does not keep."""
+    if isinstance(plan, ExportItem) or not plan.frame:
+        return None
+    if not needs_bounds(plan.row.path.suffix, choices.origin, plan.is_far):
+        return None
+    return partial(_placement_of, plan.row.path, plan.rotation, plan.frame, choices.origin)
 
 
 def _placement_of(path: Path, rotation: np.ndarray, frame: Frame, origin: Origin) -> np.ndarray:
-    """Runs in a worker: an exact origin needs the whole mesh, which the session does not keep."""
-    from qae_studio.files.meshes import read_shape
-
     return copy_matrix(path.suffix, read_shape(path), rotation, frame, origin)
 
 
-def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportChoices) -> ExportItem:
-    from qae_studio.workflows.export import ExportItem
-
-    row = plan.row
-    item = ExportItem(source=row.path, relative=row.relative)
-    if plan.loaded is None:
-        return replace(item, error=plan.error)
+def _item(
+    plan: Standing | ExportItem, matrix: np.ndarray | FileError | None, choices: ExportChoices
+) -> ExportItem:
+    if isinstance(plan, ExportItem):
+        return plan
+    row, frame = plan.row, plan.frame
     if isinstance(matrix, FileError):
-        return replace(item, error=matrix.cause)
-    if matrix is None:
-        matrix = copy_matrix(row.path.suffix, None, plan.rotation, plan.frame, choices.origin)
+        return ExportItem(row.path, row.relative, error=matrix.cause)
+    if frame is None:
+        matrix = np.eye(4)
+        matrix[:3, :3] = plan.rotation
+    elif matrix is None:
+        matrix = copy_matrix(row.path.suffix, None, plan.rotation, frame, choices.origin)
     if choices.preset == "manifest" and choices.origin == "keep" and any(row.shift):
         matrix[:3, 3] = row.shift
     settled = row.sure or row.checked
-    return replace(
-        item,
+    item = ExportItem(
+        row.path,
+        row.relative,
         matrix=matrix,
         status="aligned" if settled else "unsure",
         category=row.category,
@@ -186,9 +151,7 @@ def _item(plan: _Plan, matrix: np.ndarray | FileError | None, choices: ExportCho
         front_confidence=row.front_confidence,
         message="" if settled else row.message,
         corrected=row.decided,
-        up=plan.frame.up,
-        front=plan.frame.front,
-        origin=choices.origin,
-        seal=plan.loaded.stamp,
+        seal=plan.seal,
         gather=row.gather,
     )
+    return replace(item, up=frame.up, front=frame.front, origin=choices.origin) if frame else item

@@ -9,14 +9,14 @@ from qae_studio.session.document import Row
 
 
 @dataclass(frozen=True)
-class Found:
+class Additions:
     rows: list[Row]
     changed: set[Path]  # since they were read
     remarks: list[str]  # on the files that are not among the rows
     is_whole: bool  # no 3D file was passed over for its format
 
 
-def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Found:
+def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Additions:
     """Only images, or none: among meshes, an image is a texture. `seals` are of what was read."""
     from qae_studio.files import discover
     from qae_studio.workflows.align.earlier_copies import name_copies, without_copies
@@ -32,7 +32,7 @@ def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Found:
     remarks = [name_copies(folder, count) for folder, count in copies.items()]
     if unread := discover.unread_files(paths):
         remarks.insert(0, discover.name_unread(unread))
-    return Found(rows, changed, remarks, is_whole=not unread)
+    return Additions(rows, changed, remarks, is_whole=not unread)
 
 
 def is_missing(path: Path) -> bool:

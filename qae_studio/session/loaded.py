@@ -2,39 +2,28 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qae_studio.errors import FileError
+from qae_studio.files.meshes import read_shape
+from qae_studio.files.meshes.buffers import seal_of
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame, declared_frame, is_far
 from qae_studio.geometry.shape import Shape
-from qae_studio.runtime.jobs import job_cancelled
 from qae_studio.session.preview import drawable, lighten, surface_points
-from qae_studio.session.samples import survey_of
+from qae_studio.session.surveys import survey_of
 
 if TYPE_CHECKING:
     from qae_studio.geometry.survey import Survey
 
-Stamp = tuple[int, int] | Seal | None  # which version of a file
 
 _DIRECTIONS = np.array(list(product((-2, -1, 0, 1, 2), repeat=3)), np.float32)
 _SCATTER = 1500
-
-
-def file_stamp(path: Path) -> Stamp:
-    """Changes when the file does."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +59,6 @@ class Loaded:
 
 def load(path: Path, earlier: Seal | None) -> tuple[Loaded, Survey]:
     """Runs in a reader process. Gives what is kept, and what a model poses."""
-    from qae_studio.files.meshes import read_shape
-    from qae_studio.files.meshes.buffers import seal_of
-
     seal = seal_of(path)
     if earlier and earlier != seal and not earlier.holds(path):
         earlier = None
@@ -100,12 +86,6 @@ def _detail(shape: Shape) -> int:
     return len(shape.faces) or len(shape.vertices)
 
 
-def read_one(path: Path, **options: Any) -> Any:
-    """From a job: as tasks.reading.read_shapes, for one file, raising its error."""
-    from qae_studio.files.reading import read_shapes
-
-    with closing(read_shapes([path], cancelled=job_cancelled, **options)) as results:
-        _, result = next(results, (path, FileError(path, "reading was cancelled")))
-    if isinstance(result, FileError):
-        raise result
-    return result
+def read_whole(path: Path, _version: Seal | None) -> Shape:
+    """Runs in a reader process. With all its triangles and textures."""
+    return drawable(read_shape(path, appearance=True))

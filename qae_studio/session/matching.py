@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,38 +10,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qae_studio.bundled import SAMPLES
-from qae_studio.errors import FileError
 from qae_studio.files.discover import real_path
 from qae_studio.files.landmarks_project import Landmarks, Point
-from qae_studio.geometry.planar import turn_matrix
 from qae_studio.inference.match_fits import fit_masks
-from qae_studio.runtime.jobs import job_cancelled
-from qae_studio.runtime.workers import run_in_workers
-from qae_studio.session.document import same_rotation
+from qae_studio.session.derived import Derived, Key, Latest, in_turn, in_workers
 from qae_studio.session.events import Event
-from qae_studio.session.loaded import Stamp, file_stamp
-from qae_studio.session.session import Session, sentence
+from qae_studio.session.session import Session
+from qae_studio.session.state import sentence
 from qae_studio.workflows.match.points import Matches, Reference, Subject
-from qae_studio.workflows.match.views import read_view
+from qae_studio.workflows.match.views import View, read_view
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
-_ModelChoice = tuple[Path | None, bool, str]  # the file, the paper's warps, the device
-
 LANE = "match"
 _AT_ONCE = 24  # so that a change of model or pose is not long in taking effect
-
-
-@dataclass(frozen=True, eq=False)
-class _Wish:
-    """Which version of a file is wanted, and in which pose."""
-
-    rotation: np.ndarray
-    stamp: Stamp
-
-    def same_as(self, other: _Wish) -> bool:
-        return self.stamp == other.stamp and same_rotation(self.rotation, other.rotation)
 
 
 class Matching:
@@ -55,24 +36,38 @@ class Matching:
         self.moved = Event()  # a point that is being dragged
         self.subjects: dict[Path, Subject] = {}
         self.errors: dict[Path, str] = {}
-        self.model: Model | None = None
-        self.model_error: str | None = None
         self.all_kinds = False  # shapes that the aligner puts in another category too
         self.left_out = 0  # how many those are
-        self._model_choice: _ModelChoice | None = None
-        self._done: dict[Path, tuple[_Wish, Subject | str]] = {}
+        jobs = session.jobs
+        self._opened: Latest[Model] = Latest(
+            jobs, LANE, _open_model, self._catch_up_with_model, on_error=lambda _: None
+        )
+        self._views = Derived[Path, View](jobs, LANE, _read_views, at_once=_AT_ONCE)
+        self._fits = Derived[Path, Subject](jobs, LANE, in_turn(_fit), at_once=_AT_ONCE)
+        self._fitted_by: Model | None = None  # `subjects` were
         self._typical: Path | None = None
         self._dragged: tuple[Point, ...] | None = None
         self._dragged_from: tuple[Point, ...] = ()
         self._reference: Reference | None = None
         self._matches: dict[Path, Matches] = {}
         self._lent_at: int | None = None  # the document's revision when the samples were lent
-        self._stamps: dict[Path, Stamp] = {}
+        self._stamps: dict[Path, object] = {}  # of the images
+        for derived in (self._views, self._fits):
+            derived.stored.connect(partial(self._tell_failure, derived))
+            derived.finished.connect(self.catch_up)
         session.document_changed.connect(self._take_samples_back)
 
     @property
     def landmarks(self) -> Landmarks:
         return self.session.document.landmarks
+
+    @property
+    def model(self) -> Model | None:
+        return self._opened.value
+
+    @property
+    def model_error(self) -> str | None:
+        return self._opened.error
 
     @property
     def busy(self) -> bool:
@@ -124,35 +119,30 @@ class Matching:
         self._stamps.clear()
 
     def catch_up(self) -> None:
-        choice = self.landmarks.model_path, self.landmarks.paper, self.session.device
-        wishes = self._wishes()
-        self._done = {
-            path: done
-            for path, done in self._done.items()
-            if path in wishes and done[0].same_as(wishes[path])
-        }
-        results = {path: self._done[path][1] for path in wishes if path in self._done}
-        subjects = {path: each for path, each in results.items() if isinstance(each, Subject)}
-        if subjects != self.subjects:
-            self.subjects, self._reference = subjects, None
-        self.errors = {path: each for path, each in results.items() if isinstance(each, str)}
-        if not self.session.jobs.busy(LANE):
-            missing = [(path, wish) for path, wish in wishes.items() if path not in self._done]
-            if choice != self._model_choice:
-                self._open_model(choice)
-            elif self.model and missing:
-                self.session.jobs.submit(
-                    LANE,
-                    partial(_fit_files, self.model, dict(missing[:_AT_ONCE])),
-                    on_item=self._done_with,
-                    on_error=partial(self._fail, dict(missing[:_AT_ONCE])),
-                    on_finished=self.catch_up,
-                )
+        self._opened.want(self.landmarks.model_path, self.landmarks.paper, self.session.device)
+        self._catch_up_with_model()
+
+    def _catch_up_with_model(self) -> None:
+        views, fits, model = self._views, self._fits, self.model
+        wanted = self._wanted_views() if model else {}
+        if model:
+            views.want(wanted)
+        fits.want({p: (p, views.values[p], model) for p in wanted if p in views.values})
+        # The points of two models lie in two reference spaces, so all shapes change over at once.
+        is_refitting = self.subjects and model is not self._fitted_by and fits.lacking
+        if not (self._opened.lacking or is_refitting):
+            subjects = {path: fits.values[path] for path in wanted if path in fits.values}
+            if subjects != self.subjects:
+                self.subjects, self._reference = subjects, None
+            errors = views.errors | fits.errors
+            self.errors = {path: sentence(errors[path]) for path in wanted if path in errors}
+            self._fitted_by = model
         self.changed.emit()
 
-    def _wishes(self) -> dict[Path, _Wish]:
+    def _wanted_views(self) -> dict[Path, Key]:
+        """Each file's pose and version."""
         session, landmarks = self.session, self.landmarks
-        posed = [row for row in session.ready_rows() if session.model_error or not row.pending]
+        posed = session.posed_rows()
         # A user's own model may be of a kind that the aligner has never heard of.
         known = set(session.model.categories) if session.model else set()
         kinds = known & set(self.model.categories if self.model else ())
@@ -162,50 +152,18 @@ class Matching:
         tried = kinds if is_choosy else {None, *kinds}
         others = {r.path for r in posed if kinds and r.category not in tried} - needed
         self.left_out = len(others)
-        wishes = {
-            row.path: _Wish(session.rotation(row.path), session.shapes[row.path].stamp)
+        meshes = {
+            row.path: (session.rotation(row.path), session.shapes[row.path].stamp)
             for row in posed
             if self.all_kinds or row.path not in others
         }
         images = session.document.images
-        self._stamps |= {path: file_stamp(path) for path in images.keys() - self._stamps.keys()}
-        return wishes | {
-            path: _Wish(turn_matrix(image.degrees or 0), self._stamps[path])
-            for path, image in images.items()
-        }
+        self._stamps |= {path: _stamp(path) for path in images.keys() - self._stamps.keys()}
+        return meshes | {path: (row.rotation, self._stamps[path]) for path, row in images.items()}
 
-    def _done_with(self, item: tuple[Path, _Wish, Subject | str]) -> None:
-        self._done[item[0]] = item[1:]
-        if isinstance(item[2], str):
-            self.session.notify(f"{item[0].name} cannot be matched. {item[2]}", "error")
-
-    def _fail(self, wishes: dict[Path, _Wish], message: str) -> None:
-        for path in wishes.keys() - self._done.keys():
-            self._done_with((path, wishes[path], message))
-
-    def _open_model(self, choice: _ModelChoice) -> None:
-        views = dict(self._done)
-
-        def work() -> tuple[Model, dict[Path, tuple[_Wish, Subject | str]]]:
-            from qae_studio.workflows.match.batch import open_matching_model
-
-            model = open_matching_model(*choice)
-            for path, (wish, old) in views.items():
-                if isinstance(old, Subject) and not job_cancelled():
-                    views[path] = wish, replace(old, fit=fit_masks(model, [old.fit.mask])[0])
-            return model, views
-
-        def store(model: Model | None, done: dict, error: str | None = None) -> None:
-            self._model_choice, self.model, self.model_error = choice, model, error
-            self._done = done
-
-        self.session.jobs.submit(
-            LANE,
-            work,
-            on_done=lambda result: store(*result),
-            on_error=partial(store, None, {}),
-            on_finished=self.catch_up,
-        )
+    def _tell_failure(self, derived: Derived, path: Path) -> None:
+        if cause := derived.errors.get(path):
+            self.session.notify(f"{path.name} cannot be matched. {sentence(cause)}", "error")
 
     def _take_samples_back(self) -> None:
         document = self.session.document
@@ -220,13 +178,24 @@ class Matching:
             self.session.commit("Put the samples away", document.without(samples), is_work=False)
 
 
-def _fit_files(
-    model: Model, wishes: dict[Path, _Wish]
-) -> Iterator[tuple[Path, _Wish, Subject | str]]:
-    jobs = ((path, path, partial(read_view, path, wish.rotation)) for path, wish in wishes.items())
-    with closing(run_in_workers(jobs, job_cancelled)) as results:
-        for path, view in results:
-            if isinstance(view, FileError):
-                yield path, wishes[path], sentence(view.cause)
-            elif view:
-                yield path, wishes[path], Subject(path, view, fit_masks(model, [view.depth > 0])[0])
+def _open_model(path: Path | None, paper: bool, device: str) -> Model:
+    from qae_studio.workflows.match.batch import open_matching_model
+
+    return open_matching_model(path, paper, device)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _fit(path: Path, view: View, model: Model) -> Subject:
+    return Subject(path, view, fit_masks(model, [view.depth > 0])[0])
+
+
+def _read_views(keys: dict[Path, Key]) -> Generator[tuple[Path, object], None, None]:
+    return in_workers(read_view)({path: (rotation,) for path, (rotation, _) in keys.items()})

@@ -22,9 +22,10 @@ from qae_studio.files.project import (
     write_project,
 )
 from qae_studio.geometry.frames import Frame, Origin
-from qae_studio.geometry.planar import turn_of
+from qae_studio.geometry.planar import turn_matrix, turn_of
 from qae_studio.session.document import Document, Row, same_rotation
-from qae_studio.session.session import MISSING, MOST_SHAPES, TOO_MANY, Session
+from qae_studio.session.session import MOST_SHAPES, TOO_MANY, Session
+from qae_studio.session.state import MISSING
 
 
 def is_document(path: Path) -> bool:
@@ -45,7 +46,7 @@ def open_document(session: Session, path: Path) -> None:
             {}, project.model_path, project.rule, project.export, landmarks=landmarks
         )
         document = replace(document, depth_model_path=project.depth_model_path).with_images(
-            replace(image, path=file_place(image.path)) for image in project.images
+            _image(file_place(each.path), each.relative, each.degrees) for each in project.images
         )
         document, project_path = document.with_rows(rows), path
     else:
@@ -68,7 +69,10 @@ def save_project(session: Session, path: Path) -> None:
     project = Project(
         rows, document.model_path, document.rule, document.export, landmarks=document.landmarks
     )
-    images = tuple(document.images.values())
+    images = tuple(
+        SavedImage(row.path, row.relative, session.depth.chosen_turn(row.path))
+        for row in document.images.values()
+    )
     write_project(path, replace(project, images=images, depth_model_path=document.depth_model_path))
     session.mark_saved(path.absolute())
 
@@ -134,16 +138,20 @@ def _from_manifest(path: Path, model_path: Path | None) -> Document:
     entries.sort(key=lambda entry: entry.matrix is not None)
     meshes = (entry for entry in entries if not is_image(entry.source_path))
     rows = {row.path: row for row in (_row(entry, origin) for entry in meshes)}
-    images = [_image(entry) for entry in entries if is_image(entry.source_path) and entry.matrix]
+    images = [_listed_image(e) for e in entries if is_image(e.source_path) and e.matrix]
     document = Document(dict(sorted(rows.items())), model_path, export=export)
     return document.with_images(images).to_settle()
 
 
-def _image(entry: ManifestRow) -> SavedImage:
+def _image(path: Path, relative: Path, degrees: float | None) -> Row:
+    return Row(path, relative, rotation=None if degrees is None else turn_matrix(degrees))
+
+
+def _listed_image(entry: ManifestRow) -> Row:
     """A turn that was settled is kept, whichever model is in use now."""
     source, settled = file_place(entry.source_path), entry.corrected or entry.status == "aligned"
     degrees = turn_of(np.array(entry.matrix)) if settled else None
-    return SavedImage(source, Path(entry.output or source.name), degrees)
+    return _image(source, Path(entry.output or source.name), degrees)
 
 
 def _moves(entry: ManifestRow) -> bool:

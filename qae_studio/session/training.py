@@ -43,7 +43,7 @@ class Report:
     terms: str = ""
 
 
-class Trainer:
+class TrainingRuns:
     """For the UI thread. `changed` fires whenever anything here is different."""
 
     def __init__(self, jobs: Jobs) -> None:

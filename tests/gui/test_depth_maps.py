@@ -35,22 +35,22 @@ def drawn_in(widget, square):
 
 def at_rest(window):
     settle(window)
-    wait_until(lambda: not window.align.depth_page.figure.is_moving)
-    return window.align.depth_page
+    wait_until(lambda: not window.align.modality_pages["depth"].figure.is_moving)
+    return window.align.modality_pages["depth"]
 
 
 def test_one_click_shows_the_sample_chairs_turned_and_turned_back(window):
     click(window.align.welcome.depth_maps)
     page, depth = at_rest(window), window.session.depth
     assert window.header.medium.current == "depth" and len(page.figure.shown) >= 4
-    assert len(depth.studies) >= 6
-    given = [study.given for study in depth.studies.values()]
-    misses = [signed(study.given + depth.degrees(path)) for path, study in depth.studies.items()]
+    assert len(depth.results) >= 6
+    given = [study.given for study in depth.results.values()]
+    misses = [signed(study.given + depth.degrees(path)) for path, study in depth.results.items()]
     assert len(set(given)) > 3 and np.median(np.abs(misses)) < 2
     click(page.scramble)
     settle(window)
-    assert [study.given for study in depth.studies.values()] != given
-    click(window.header.medium.buttons["meshes"])
+    assert [study.given for study in depth.results.values()] != given
+    click(window.header.medium.buttons["voxels"])
     assert window.align.gallery.isVisible() and not page.isVisible()
 
 
@@ -101,7 +101,7 @@ def test_images_and_their_turns_are_kept_in_the_project(window, pictures, tmp_pa
     session = window.session
     opening.save_project(session, tmp_path / "p.qaeproj")
     window.documents.new()
-    session.depth.show(False)
+    session.show("voxels")
     drop(window, [tmp_path / "p.qaeproj"])
     assert at_rest(window).figure.shown == [pictures[0], pictures[2]]
     assert (session.depth.degrees(pictures[0]), session.depth.chosen_turn(pictures[2])) == (
@@ -116,7 +116,7 @@ def test_textures_are_never_taken_for_depth_maps(window, tmp_path, dropped):
     for name in ("wood.png", "textures/cloth.png"):
         write_depth(tmp_path / name, 0)
     paths = [tmp_path] if dropped == "the folder" else sorted(tmp_path.iterdir())
-    window.session.depth.show()
+    window.session.show("depth")
     drop(window, paths)
     assert at_rest(window).figure.shown == [mesh] and not window.session.document.images
     train = window.show_workspace("train")
@@ -130,7 +130,7 @@ def test_explore_sets_the_plain_autoencoder_beside_the_quotient_one(
 ):
     explore = window.show_workspace("explore")
     drop(window, pictures)
-    page = explore.depth_pages["interpolate"]
+    page = explore.pages["depth"]["interpolate"]
     wait_until(lambda: page.ready)
     assert window.width() == 1366
     page.choose(*pictures[:2])
@@ -175,7 +175,7 @@ def test_a_model_is_trained_on_dropped_images_with_live_pictures_and_used(window
     assert pixels(previews.filmstrip).std() > 10
 
     click(train.progress.explore_button)
-    wait_until(lambda: window.workspace.depth_pages["interpolate"].ready)
+    wait_until(lambda: window.workspace.pages["depth"]["interpolate"].ready)
     session = window.session
     assert session.depth.model.settings.steps == 12 and session.document.model_path is None
     assert list(session.document.images) == pictures

@@ -25,7 +25,7 @@ def test_a_chosen_device_takes_every_model_keeps_the_poses_and_is_remembered(
     drop(window, [path])
     settle(window)
     press(window, "J", "X")
-    session.depth.show()
+    session.show("depth")
     match = window.show_workspace("match")
     settle(window)
     turned = session.rotation(path)

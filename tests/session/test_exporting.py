@@ -7,7 +7,7 @@ from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
-from qae_studio.session import exporting, opening, review
+from qae_studio.session import opening, review
 from tests.session.shapes import (
     assert_same_geometry,
     export,
@@ -137,5 +137,5 @@ def test_export_waits_for_every_pose(session, tmp_path):
     while len(session.shapes) < 2:
         session.posted.get(timeout=60)()
     review.set_rule(session, "reconstruction")
-    assert not exporting.can_export(session)
-    assert exporting.can_export(session.finish())
+    assert not session.can_export()
+    assert session.finish().can_export()

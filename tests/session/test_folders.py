@@ -9,7 +9,7 @@ from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.frames import Frame, Stated
 from qae_studio.inference.orient import conventions
-from qae_studio.session import exporting, opening, review
+from qae_studio.session import opening, review
 from tests.session.scripted import Z_UP, Script
 from tests.session.shapes import export, write_shape
 
@@ -88,10 +88,10 @@ def test_shapes_turn_during_a_load_and_the_folder_is_inferred_once_at_its_end(
     session.add_paths(folder)
     while not (session.holds(folder[0]) and session.document.rows[folder[0]].rotation is not None):
         session.posted.get(timeout=60)()
-    assert np.allclose(session.rotation(folder[0]), Z_UP.T) and not exporting.can_export(session)
-    assert exporting.can_export(session.finish())
+    assert np.allclose(session.rotation(folder[0]), Z_UP.T) and not session.can_export()
+    assert session.finish().can_export()
     review.turn(session, folder[:1], 0, 1)
-    assert exporting.can_export(session)
+    assert session.can_export()
     review.reset(session, folder[:1])
     assert stands(session, folder[0], Z_UP.T) and len(calls) == 1
 

@@ -12,7 +12,7 @@ from qae_studio.files.manifest import read_manifest
 from qae_studio.files.meshes import read_shape
 from qae_studio.files.project import ExportChoices
 from qae_studio.session import exporting, opening, review
-from qae_studio.session.session import MISSING
+from qae_studio.session.state import MISSING
 from tests.session.shapes import assert_same_geometry, export, write_chairs, write_shape
 
 

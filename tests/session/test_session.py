@@ -7,7 +7,7 @@ from qae_studio.bundled import DEFAULT_MODEL
 from qae_studio.files.meshes import read_shape
 from qae_studio.inference.posing import find_pose
 from qae_studio.modalities import MESH
-from qae_studio.session import review, samples
+from qae_studio.session import review, surveys
 from qae_studio.session.document import Document
 from tests.session.shapes import write_chairs, write_shape
 
@@ -15,7 +15,7 @@ from tests.session.shapes import write_chairs, write_shape
 def test_poses_are_those_of_the_command_line_even_when_samples_are_read_again(
     session, model, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(samples, "_MOST_BYTES", 1)
+    monkeypatch.setattr(surveys, "_MOST_BYTES", 1)
     chairs = write_chairs(tmp_path)
     session.load(tmp_path)
     for path in chairs:

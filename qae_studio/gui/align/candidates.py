@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QListView, QSizePolicy
 
 from qae_studio.geometry.pose import Candidate
-from qae_studio.gui.align.verdict import percent
+from qae_studio.gui.marks import percent
 from qae_studio.gui.tiles import Tile, TileView
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import review

@@ -8,10 +8,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from qae_studio.gui.actions import action
+from qae_studio.gui.actions import Actions
 from qae_studio.gui.align.gallery import Gallery
 from qae_studio.gui.align.stage import VIEWS, Stage
-from qae_studio.session import corrections, exporting, image_export, review
+from qae_studio.session import corrections, review
+from qae_studio.session.document import Row
 from qae_studio.session.session import Session
 
 _Key = QKeySequence.StandardKey
@@ -29,12 +30,20 @@ class Commands(QObject):
         super().__init__(workspace)
         self._workspace, self._session = workspace, session
         self._gallery, self._stage = gallery, stage
-        make = partial(action, self)
+        self._actions = Actions(self)
+        make = self._actions.add
+        viewing = partial(make, when=self._is_active)
+        judging = partial(make, when=self._chosen_rows)
+        moving = partial(make, when=self._can_move)
 
         self.next_doubtful = make(
-            "Go to the Next &Doubtful Shape", self._go_to_doubtful, "D", glyph="eye"
+            "Go to the Next &Doubtful Shape",
+            self._go_to_doubtful,
+            "D",
+            glyph="eye",
+            when=lambda: self._is_active() and review.doubtful_rows(session),
         )
-        self.accept = make(
+        self.accept = judging(
             "&Accept",
             self._accept,
             "Return",
@@ -43,19 +52,19 @@ class Commands(QObject):
             glyph="check",
             tip="Accept this pose, and go to the next doubtful shape",
         )
-        self.lock = make(
-            "&Lock",
+        self.lock = judging(
+            lambda: "Un&lock" if self._are_all_locked() else "&Lock",
             self._toggle_lock,
             "L",
             glyph="lock-simple",
             tip="Nothing moves a locked shape, and it is an example to teach with",
         )
-        self.next_candidate = make("&Next Candidate", partial(self._candidate, 1), "N")
-        self.previous_candidate = make(
+        self.next_candidate = moving("&Next Candidate", partial(self._candidate, 1), "N")
+        self.previous_candidate = moving(
             "&Previous Candidate", partial(self._candidate, -1), "Shift+N"
         )
         self.turns = {
-            (name, direction): make(
+            (name, direction): moving(
                 f"Quarter Turn about {name}{'' if direction > 0 else ', Back'}",
                 self._editing(review.turn, axis, direction),
                 name if direction > 0 else f"Shift+{name}",
@@ -64,70 +73,76 @@ class Commands(QObject):
             for axis, name in enumerate("XYZ")
             for direction in (1, -1)
         }
-        self.reset = make("&Reset to the Model's Pose", self._editing(review.reset), "R")
-        self.leave = make("Leave as It &Was", self._editing(review.leave_as_it_was), "W")
-        self.source_stands = make(
+        self.reset = moving("&Reset to the Model's Pose", self._editing(review.reset), "R")
+        self.leave = moving("Leave as It &Was", self._editing(review.leave_as_it_was), "W")
+        self.source_stands = judging(
             "&Source Stands…",
             lambda: stage.folders.ask_for(gallery.shapes.chosen()),
             "S",
             tip="Say which way is up and front in these files",
         )
-        self.remove = make("Remo&ve from the Project", self._remove, _Key.Delete, "Backspace")
-        self.select_all = make("Select &All", gallery.shapes.selectAll, _Key.SelectAll)
+        self.remove = make(
+            "Remo&ve from the Project", self._remove, _Key.Delete, "Backspace", when=self._chosen
+        )
+        self.select_all = viewing("Select &All", gallery.shapes.selectAll, _Key.SelectAll)
         self.teach = make(
             "&Teach from the Locked Shapes",
             self._teach,
             "T",
             glyph="graduation-cap",
             tip="Fix and lock a few shapes; this poses the doubtful ones again, following them",
+            when=self._can_teach,
         )
         self.export = make(
-            "&Export…", export, "Ctrl+E", glyph="export", tip="Write turned copies of the files"
+            "&Export…",
+            export,
+            "Ctrl+E",
+            glyph="export",
+            tip="Write turned copies of the files",
+            when=lambda: session.shelf.can_export(),
         )
         steps = [
-            make("Next Shape", partial(self._step, 1), "J", "Right"),
-            make("Previous Shape", partial(self._step, -1), "K", "Left"),
+            viewing("Next Shape", partial(self._step, 1), "J", "Right"),
+            viewing("Previous Shape", partial(self._step, -1), "K", "Left"),
         ]
         self.view_menu: list[QAction] = [
             *(
-                make(title, partial(stage.views.choose, key), str(number))
+                viewing(title, partial(stage.views.choose, key), str(number))
                 for number, (key, (title, _)) in enumerate(VIEWS.items(), 1)
             ),
-            make("&Before or After", stage.flip_moment, "B"),
-            make("Reset the &Camera", self._reset_cameras, "C"),
+            viewing("&Before or After", stage.flip_moment, "B"),
+            viewing("Reset the &Camera", self._reset_cameras, "C"),
         ]
         candidates = [self.next_candidate, self.previous_candidate]
         poses = [*candidates, self.reset, self.leave, self.source_stands]
         self.shape_menu = [self.accept, self.lock, None, *poses]
         turns = list(self.turns.values())
         self.review_menu = [self.next_doubtful, *steps, None, *self.shape_menu, None, *turns]
-        self._for_any_shapes = [*steps, *self.view_menu, self.select_all]
-        self._for_moving = [*candidates, *turns, self.reset, self.leave]
 
     def refresh(self) -> None:
-        """Single keys must do nothing while another workspace is in front."""
+        self._actions.refresh()
+
+    def _is_active(self) -> bool:
+        """Single keys must do nothing while another workspace, or another shelf, is in front."""
         session = self._session
-        flat = session.depth.shown  # the depth maps have keys of their own
-        active = self._workspace.isVisible() and bool(session.document.rows) and not flat
-        chosen = self._gallery.shapes.chosen() if active else []
-        rows = [session.document.rows[path] for path in chosen if path in session.shapes]
-        for each in self._for_any_shapes:
-            each.setEnabled(active)
-        for each in self._for_moving:
-            each.setEnabled(any(not row.locked for row in rows))
-        self.accept.setEnabled(bool(rows))
-        self.lock.setEnabled(bool(rows))
-        self.source_stands.setEnabled(bool(rows))
-        self.lock.setText("Un&lock" if rows and all(row.locked for row in rows) else "&Lock")
-        self.remove.setEnabled(bool(chosen))
-        self.next_doubtful.setEnabled(active and bool(review.doubtful_rows(session)))
-        can_teach = (
-            session.model and corrections.examples(session) and corrections.teachable(session)
-        )
-        self.teach.setEnabled(active and bool(can_teach))
-        self.export.setEnabled(
-            image_export.can_export(session) if flat else exporting.can_export(session)
-        )
+        return self._workspace.isVisible() and session.shelf is session and bool(session.rows)
+
+    def _chosen(self) -> list[Path]:
+        return self._gallery.shapes.chosen() if self._is_active() else []
+
+    def _chosen_rows(self) -> list[Row]:
+        return [self._session.rows[path] for path in self._chosen() if path in self._session.shapes]
+
+    def _can_move(self) -> bool:
+        return not all(row.locked for row in self._chosen_rows())
+
+    def _are_all_locked(self) -> bool:
+        return bool(self._chosen_rows()) and not self._can_move()
+
+    def _can_teach(self) -> bool:
+        session = self._session
+        has_teacher = self._is_active() and session.model and corrections.examples(session)
+        return bool(has_teacher and corrections.teachable(session))
 
     def _editing(self, edit: Callable[..., None], *arguments: object) -> Callable[[], None]:
         def apply() -> None:
@@ -149,9 +164,7 @@ class Commands(QObject):
             self._go_to_doubtful()
 
     def _toggle_lock(self) -> None:
-        rows = self._session.document.rows
-        locked = all(rows[path].locked for path in self._gallery.shapes.chosen())
-        self._editing(review.set_locked, not locked)()
+        self._editing(review.set_locked, not self._are_all_locked())()
 
     def _remove(self) -> None:
         chosen, listed = self._gallery.shapes.chosen(), self._gallery.listed

@@ -25,7 +25,7 @@ from qae_studio.gui.align.gather_question import GatherQuestion
 from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, row, set_role
 from qae_studio.runtime.jobs import Job
 from qae_studio.session import exporting, review
-from qae_studio.session.exporting import Outcome
+from qae_studio.session.exporting import ExportTally
 from qae_studio.session.session import Session
 
 _PRESETS: dict[Preset, tuple[str, str]] = {
@@ -54,7 +54,7 @@ class ExportDialog(QDialog):
         self._session = session
         self._is_open = True
         self._job: Job | None = None
-        self.outcome: Outcome | None = None
+        self.outcome: ExportTally | None = None
         choices = session.document.export
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -170,7 +170,7 @@ class ExportDialog(QDialog):
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder()))
 
     def _start(self, overwrite: bool) -> None:
-        if not exporting.can_export(self._session):
+        if not self._session.can_export():
             self._say("Some shapes are still being aligned. Try again in a moment.", "warning")
             return
         preset = self.preset.currentData()
@@ -193,9 +193,9 @@ class ExportDialog(QDialog):
         before = self.outcome
         assert before is not None
 
-        def finish(again: Outcome) -> None:
+        def finish(again: ExportTally) -> None:
             self._finish(
-                Outcome(
+                ExportTally(
                     before.total,
                     before.written - again.total + again.written,
                     before.failed + again.failed,
@@ -211,7 +211,7 @@ class ExportDialog(QDialog):
     def _run(
         self,
         overwrite: bool,
-        on_done: Callable[[Outcome], object],
+        on_done: Callable[[ExportTally], object],
         only: Collection[Path] | None = None,
     ) -> None:
         self.outcome = None
@@ -237,11 +237,11 @@ class ExportDialog(QDialog):
         self._progress.reset()
         self.close_button.setText("Stop" if running else "Close")
 
-    def _advance(self, outcome: Outcome) -> None:
+    def _advance(self, outcome: ExportTally) -> None:
         self._progress.setMaximum(outcome.total)
         self._progress.setValue(outcome.done)
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: ExportTally) -> None:
         self.outcome = outcome
         text = f"Exported {counted(outcome.written, 'shape')}."
         if outcome.failed:

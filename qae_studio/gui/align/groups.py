@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QShowEvent
@@ -28,6 +27,7 @@ from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.render.scene import Item, Scene
 from qae_studio.session import corrections
 from qae_studio.session.corrections import FrameGroup
+from qae_studio.session.derived import Latest
 
 _COLUMNS = 3
 _MEAN_SIDE = 150
@@ -110,7 +110,10 @@ class Groups(QWidget):
         super().__init__()
         self._studio, self._session = studio, studio.session
         self.cards: list[GroupCard] = []
-        self._basis: list[tuple[Path, object, str | None]] | None = None
+        self._groups = Latest(
+            studio.session.jobs, "groups", corrections.find_frame_groups, self._show
+        )
+        self._asked: list = []
         self.summary = label(wrap=True)
         tip = "Keep the corrections in a new model file, so that new shapes follow them"
         self.save = button("Save in a model…", "floppy-disk", tip=tip)
@@ -126,7 +129,7 @@ class Groups(QWidget):
         self.setLayout(column(panel(heading), self._scroll))
         self._session.document_changed.connect(self._hold_if_stale)
         refresher(self, self.refresh, self._session.encodings_changed).setInterval(120)
-        theme.changed.connect(self._recolour)
+        theme.changed.connect(self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -136,35 +139,27 @@ class Groups(QWidget):
         if not self.isVisible():
             return
         self.save.setEnabled(bool(session.model and corrections.examples(session)))
-        basis = self._present_basis()
-        if any(encoding is None for _, encoding, _ in basis):
+        self._asked = shapes = corrections.grouping_key(session)
+        if any(encoding is None for _, encoding, _ in shapes):
             self.summary.setText(session.model_error or "Waiting for the model to see every shape…")
-        elif basis != self._basis:
-            self._basis = basis
-            corrections.find_frame_groups(session, partial(self._show, basis))
-
-    def _present_basis(self) -> list[tuple[Path, object, str | None]]:
-        encodings = self._session.encodings
-        return [(r.path, encodings.get(r.path), r.category) for r in self._session.ready_rows()]
+            self._groups.clear()
+        else:
+            self._groups.want(shapes)
 
     def _hold_if_stale(self) -> None:
-        """A second click on a card that is out of date would turn its shapes twice."""
-        if self._basis is not None and self._basis != self._present_basis():
-            self._basis = None
-            for card in self.cards:
+        if self._asked and self._asked != corrections.grouping_key(self._session):
+            self._asked = []
+            self._groups.clear()
+
+    def _show(self) -> None:
+        if (groups := self._groups.value) is None:
+            for card in self.cards:  # a second click would turn the same shapes twice
                 card.setEnabled(False)
-
-    def _recolour(self) -> None:
-        self._basis = None
-        self.refresh()
-
-    def _show(self, basis: list, groups: list[FrameGroup]) -> None:
-        if basis is not self._basis:
             return
         for card in self.cards:
             card.hide()
             card.deleteLater()
-        sizes = Counter(category for _, _, category in basis)
+        sizes = Counter(category for _, _, category in self._asked)
         groups = [group for group in groups if sizes[group.category] > 1]
         kin: dict[str, list[FrameGroup]] = {}
         for group in groups:
@@ -186,7 +181,7 @@ class Groups(QWidget):
             summary = "The shapes of each category agree on one frame. Each card shows their mean."
         else:
             summary = "No two shapes share a category. Give like shapes one, to compare them here."
-        if groups and (rest := len(basis) - sum(len(group.members) for group in groups)):
+        if groups and (rest := len(self._asked) - sum(len(group.members) for group in groups)):
             summary += f" Not compared: {counted(rest, 'shape')} with no other of a category."
         self.summary.setText(summary)
 

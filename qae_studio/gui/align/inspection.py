@@ -1,6 +1,5 @@
 """What the model makes of the selected shape: its voxels, its reconstruction and its 24 poses."""
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from qae_studio.gui.view3d.view import View3D, link_cameras
 from qae_studio.gui.widgets import column, label, panel, row
 from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.render.scene import Item
+from qae_studio.session.derived import Latest
 from qae_studio.session.document import same_rotation
 from qae_studio.session.encoding import Encoding
 from qae_studio.session.preview import voxel_cubes
@@ -39,14 +39,14 @@ class Inspection(QWidget):
         self._session = session = studio.session
         self._encoding: Encoding | None = None
         self._category: str | None = None
-        self._findings: _Findings | None = None
+        self._findings = Latest(session.jobs, "infer", _examine, self._show_surfaces)
         self.input = View3D(studio.renderer, "Input")
         self.voxels = View3D(studio.renderer, "Voxels")
         self.reconstruction = View3D(studio.renderer, "Reconstruction")
         link_cameras(self.input, self.voxels, self.reconstruction)
         self.candidates = Candidates(studio, columns=8, rows=3)
         self.candidates.error_of = self._error_of
-        self.heading = label(role="section")
+        self.heading = label(_HEADING.format(""), "section")
         heading = row(4, self.heading)
         layout = column(row(self.input, self.voxels, self.reconstruction))
         poses = column(heading, self.candidates, margin=8, spacing=6)
@@ -73,32 +73,24 @@ class Inspection(QWidget):
                 view.set_scene(radius=1.05 * np.linalg.norm(loaded.placed(matrix), axis=1).max())
         else:
             self.input.show_item(None)
-        encoding = session.encodings.get(path) if path else None
-        category = session.document.rows[path].category if path else None
-        if encoding is self._encoding and category == self._category:
-            return
-        self._encoding, self._category, self._findings = encoding, category, None
-        self._show_surfaces()
+        self._encoding = encoding = session.encodings.get(path) if path else None
+        self._category = session.document.rows[path].category if path else None
         if encoding and session.model:
             self.voxels.set_caption(f"Voxels, {len(encoding.grid)}³")
-            work = partial(_examine, session.model, encoding.grid, category)
-            done = partial(self._store, encoding, category)
-            session.jobs.submit("infer", work, key="inspect", on_done=done)
-
-    def _store(self, encoding: Encoding, category: str | None, findings: _Findings) -> None:
-        if encoding is self._encoding and category == self._category:
-            self._findings = findings
-            self._show_surfaces()
+            self._findings.want(session.model, encoding.grid, self._category)
+        else:
+            self._findings.clear()
 
     def _error_of(self, candidate: Candidate) -> float | None:
-        if self._encoding is None or self._findings is None or self._findings.errors is None:
+        findings = self._findings.value
+        if self._encoding is None or findings is None or findings.errors is None:
             return None
         turn = candidate.rotation @ self._encoding.rotation.T
         step = nearest_rotation(turn)
-        return float(self._findings.errors[step]) if same_rotation(turn, ROTATIONS[step]) else None
+        return float(findings.errors[step]) if same_rotation(turn, ROTATIONS[step]) else None
 
     def _show_surfaces(self) -> None:
-        cubes, surface, _ = self._findings or (None, None, None)
+        cubes, surface, _ = self._findings.value or (None, None, None)
         self.voxels.show_item(Item(cubes) if cubes else None)
         self.reconstruction.show_item(
             Item(surface, colour=theme.colours.series[0], smooth=True) if surface else None

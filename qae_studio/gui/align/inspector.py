@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QInputDialog, QLayout, QSizePol
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.align.commands import Commands
 from qae_studio.gui.align.verdict import confidences, verdict
+from qae_studio.gui.marks import Counts
 from qae_studio.gui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -176,15 +177,14 @@ class LibraryPanel(QFrame):
         super().__init__()
         self._session = session
         self.setProperty("role", "panel")
-        self.counts = {key: label(role=tone) for key, (tone, _) in _COUNTS.items()}
+        self.counts = Counts(_COUNTS)
         self.export = action_button(commands.export, "Export…", role="primary")
         tools = row(
             action_button(commands.next_doubtful, "Review"),
             action_button(commands.teach, "Teach"),
             spacing=6,
         )
-        counts = column(*self.counts.values(), spacing=2)
-        self.setLayout(column(counts, 2, tools, self.export, margin=12, spacing=6))
+        self.setLayout(column(self.counts, 2, tools, self.export, margin=12, spacing=6))
 
     def refresh(self) -> None:
         session = self._session
@@ -193,6 +193,4 @@ class LibraryPanel(QFrame):
             for path, shape in session.document.rows.items()
             if path in session.errors or not shape.pending
         )
-        for key, line in self.counts.items():
-            line.setText(f"●  {counts[key]:,} {_COUNTS[key][1]}")
-            line.setVisible(key == "aligned" or counts[key] > 0)
+        self.counts.show_counts(counts)

@@ -1,8 +1,6 @@
 """The large view: all shapes in rows, one shape alone, or each category's shapes overlaid."""
 
-from collections import OrderedDict
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +17,8 @@ from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import counted
 from qae_studio.gui.workspace import REFRESH_MS, Studio, refresher
 from qae_studio.render.scene import Camera, Item, Label, Scene
-from qae_studio.session.loaded import read_one
-from qae_studio.session.preview import drawable
+from qae_studio.session.derived import Derived, in_workers
+from qae_studio.session.loaded import read_whole
 
 PAGE = 24  # shapes on the floor at once
 _KEPT_IN_FULL = 3
@@ -41,7 +39,10 @@ class Showroom(View3D):
         self._known: set[Path] = set()
         self._on_stage: list[Path] = []
         self._lined_up: list[Path] = []
-        self._in_full: OrderedDict[tuple, Shape | None] = OrderedDict()
+        self._in_full: Derived[Path, Shape] = Derived(
+            session.jobs, "detail", in_workers(read_whole)
+        )
+        self._in_full.stored.connect(lambda _: self.refresh())
         self._next_frame = QTimer(self, singleShot=True, interval=12)
         self._next_frame.timeout.connect(self.refresh)
         self.home = lineup.CAMERA
@@ -150,25 +151,11 @@ class Showroom(View3D):
 
     def _whole(self, path: Path) -> Shape | None:
         """The mesh with all its triangles and textures, once it has been read again."""
-        loaded = self._session.shapes[path]
-        key = path, loaded.stamp
-        if loaded.is_lightened and key not in self._in_full:
-            self._in_full = OrderedDict(item for item in self._in_full.items() if item[1])
-            self._in_full[key] = None
-            self._session.jobs.cancel("detail")
-            self._session.jobs.submit(
-                "detail",
-                partial(read_one, path, appearance=True, then=drawable),
-                on_done=partial(self._store_whole, key),
-                on_error=lambda _: None,  # the preview stays
-            )
-        return self._in_full.get(key)
-
-    def _store_whole(self, key: tuple, shape: Shape) -> None:
-        self._in_full[key] = shape
-        while len(self._in_full) > _KEPT_IN_FULL:
-            self._in_full.popitem(last=False)
-        self.refresh()
+        loaded, kept = self._session.shapes[path], self._in_full
+        if loaded.is_lightened:
+            others = [other for other in kept.values if other != path][1 - _KEPT_IN_FULL :]
+            kept.want({**{other: kept.keys[other] for other in others}, path: (loaded.stamp,)})
+        return kept.values.get(path) if loaded.is_lightened else None
 
     def _overlay(self, listed: list[Path]) -> dict[str, Any]:
         session = self._session

@@ -1,48 +1,37 @@
 """A row's state in words and colours, the same wherever it is shown."""
 
-from dataclasses import dataclass
-
 from qae_studio.geometry.pose import SURE
+from qae_studio.gui.marks import StateMark, export_mark, percent
 from qae_studio.session.document import Row
-from qae_studio.session.exporting import NOT_EXPORTED
-from qae_studio.session.session import MISSING, Session
+from qae_studio.session.session import Session
+from qae_studio.session.state import MISSING
 
 _UNPOSED = "It was saved as it stands in its file. Press R to have the model pose it."
 
 
-@dataclass(frozen=True)
-class Verdict:
-    word: str
-    tone: str  # a field of Colours, and a role of a label
-    glyph: str = ""  # for a badge; a shape that is simply aligned has none
-    detail: str = ""
-
-
-def verdict(session: Session, row: Row) -> Verdict:
+def verdict(session: Session, row: Row) -> StateMark:
     if error := session.errors.get(row.path):
-        return Verdict("Missing" if error == MISSING else "Unreadable", "danger", "x-bold", error)
+        return StateMark("Missing" if error == MISSING else "Unreadable", "danger", "x-bold", error)
     if row.path not in session.shapes:
-        return Verdict("Reading…", "muted")
+        return StateMark("Reading…", "muted")
     if note := session.export_notes.get(row.path):
-        if note.startswith(NOT_EXPORTED):
-            return Verdict(NOT_EXPORTED, "danger", "export-bold", note)
-        return Verdict("Exported, with a note", "warning", "export-bold", note)
+        return export_mark(note)
     if row.locked:
-        return Verdict("Locked", "accent", "lock-simple-fill")
+        return StateMark("Locked", "accent", "lock-simple-fill")
     if row.review == "accepted":
-        return Verdict("Accepted", "good", "check-bold")
+        return StateMark("Accepted", "good", "check-bold")
     if row.review == "turned":
-        return Verdict("Turned by hand", "good", "pencil-simple-fill")
+        return StateMark("Turned by hand", "good", "pencil-simple-fill")
     if row.pending and session.model_error:
-        return Verdict("Not aligned", "danger", "x-bold", session.model_error)
+        return StateMark("Not aligned", "danger", "x-bold", session.model_error)
     if row.pending:
-        return Verdict("Aligning…", "muted")
+        return StateMark("Aligning…", "muted")
     if row.sure:
-        return Verdict("Aligned", "good")
+        return StateMark("Aligned", "good")
     if row.rotation is None:
-        return Verdict("Unsure", "warning", "eye-fill", _UNPOSED)
+        return StateMark("Unsure", "warning", "eye-fill", _UNPOSED)
     word = "Unsure" if row.doubt == "pose" else f"{row.doubt.capitalize()} in doubt"
-    return Verdict(word, "warning", "eye-fill", row.message)
+    return StateMark(word, "warning", "eye-fill", row.message)
 
 
 def confidences(row: Row) -> list[tuple[str, str, str]]:
@@ -63,8 +52,3 @@ def confidences(row: Row) -> list[tuple[str, str, str]]:
         part("Up", row.up_confidence, bool(row.stated.up)),
         part("Front", row.front_confidence, bool(row.stated.front)),
     ]
-
-
-def percent(share: float) -> str:
-    """Never rounded up to a certainty, and nothing for a chance that is not worth a figure."""
-    return "" if share < 0.025 else ">99%" if share >= 0.995 else f"{min(share, 0.99):.0%}"

@@ -1,7 +1,5 @@
 """Lays out the Align workspace: the welcome view, or the gallery, the stage and the panels."""
 
-from functools import cached_property
-
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout
@@ -13,8 +11,8 @@ from qae_studio.gui.align.gallery import Gallery
 from qae_studio.gui.align.inspector import LibraryPanel, ShapePanel
 from qae_studio.gui.align.stage import Stage
 from qae_studio.gui.align.welcome import Welcome
-from qae_studio.gui.depth.align_page import DepthAlignPage
 from qae_studio.gui.documents import Documents
+from qae_studio.gui.modality_views import VIEWS
 from qae_studio.gui.widgets import GAP, column, holder, row
 from qae_studio.gui.workspace import Studio, Workspace, refresher
 
@@ -26,7 +24,7 @@ class AlignWorkspace(Workspace):
         super().__init__(studio)
         session = self.session
         self.welcome = Welcome(documents)
-        self.welcome.depth_maps.clicked.connect(lambda: session.depth.show())
+        self.welcome.depth_maps.clicked.connect(lambda: session.show("depth"))
         self.gallery = gallery = Gallery(studio)
         self.stage = stage = Stage(studio, lambda: gallery.listed, documents.save_corrections)
         self.commands = Commands(self, session, gallery, stage, self._export)
@@ -45,6 +43,13 @@ class AlignWorkspace(Workspace):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(holder(row(splitter, self._panels)))
+        self.modality_pages = {
+            name: views.align_page(studio, self.commands.export)
+            for name, views in VIEWS.items()
+            if views.align_page
+        }
+        for page in self.modality_pages.values():
+            self._pages.addWidget(page)
         menu = self.commands.shape_menu
         self._menu = fill_menu(QMenu(self), *menu, None, self.commands.remove)
 
@@ -55,7 +60,7 @@ class AlignWorkspace(Workspace):
             session.shapes_changed,
             session.depth.changed,
         )
-        session.depth.shown_changed.connect(self._refresh)
+        session.shown_changed.connect(self._refresh)
         session.selection_changed.connect(self._refresh)
         gallery.listed_changed.connect(stage.showroom.refresh)
         gallery.shapes.picked.connect(self._picked)
@@ -64,12 +69,6 @@ class AlignWorkspace(Workspace):
         stage.moment.chosen.connect(self._show_moment)
         stage.groups.members_chosen.connect(self._choose)
         stage.folders.members_chosen.connect(self._choose)
-
-    @cached_property
-    def depth_page(self) -> DepthAlignPage:
-        page = DepthAlignPage(self.studio, self.commands.export)
-        self._pages.addWidget(page)
-        return page
 
     def open_export(self) -> ExportDialog:
         dialog = ExportDialog(self, self.session)
@@ -80,7 +79,8 @@ class AlignWorkspace(Workspace):
         self.gallery.setVisible(not presenting)
         self._panels.setVisible(not presenting)
         self.stage.folders.setVisible(not presenting)
-        self.depth_page.set_presenting(presenting)
+        for page in self.modality_pages.values():
+            page.set_presenting(presenting)
 
     def quit_warning(self) -> str | None:
         return "An export is still being written." if self.session.jobs.busy("export") else None
@@ -92,12 +92,13 @@ class AlignWorkspace(Workspace):
         self.commands.refresh()
 
     def _export(self) -> None:
-        (self.depth_page.ask_to_export if self.session.depth.shown else self.open_export)()
+        page = self.modality_pages.get(self.session.shown)
+        (page.ask_to_export if page else self.open_export)()
 
     def _refresh(self) -> None:
         page = int(bool(self.session.document.rows))
-        if self.session.depth.shown:
-            self._pages.setCurrentWidget(self.depth_page)
+        if own := self.modality_pages.get(self.session.shown):
+            self._pages.setCurrentWidget(own)
         elif page != self._pages.currentIndex():
             self.gallery.show_everything()
             self.gallery.shapes.scrollToTop()

@@ -15,15 +15,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qae_studio.gui.actions import action
-from qae_studio.gui.align.verdict import percent
+from qae_studio.gui.actions import Actions
 from qae_studio.gui.depth.dial import Dial
 from qae_studio.gui.depth.figure import Figure
 from qae_studio.gui.depth.invitation import DepthInvitation
 from qae_studio.gui.depth.pictures import DepthThumbnails
 from qae_studio.gui.depth.wording import turn_words, verdict
 from qae_studio.gui.documents import ask
-from qae_studio.gui.explore.shape_widgets import ShapeGrid
+from qae_studio.gui.marks import Counts, percent
+from qae_studio.gui.shape_widgets import ShapeGrid
 from qae_studio.gui.tiles import Tile
 from qae_studio.gui.widgets import (
     STRETCH,
@@ -41,11 +41,16 @@ from qae_studio.gui.widgets import (
     tool_button,
 )
 from qae_studio.gui.workspace import Studio, refresher
-from qae_studio.session import image_export
-from qae_studio.session.depth_maps import DepthMaps
-from qae_studio.session.exporting import Outcome
+from qae_studio.session import exporting
+from qae_studio.session.depth_maps import DepthShelf
+from qae_studio.session.exporting import ExportTally
 
 _GALLERY_WIDTH, _PANEL_WIDTH = 232, 272
+_COUNTS = {
+    "aligned": ("good", "aligned"),
+    "unsure": ("warning", "unsure"),
+    "error": ("danger", "not read"),
+}
 _FROM_MESHES = (
     "Your meshes, each drawn from one view and turned at random. Drop PNG files to align your own."
 )
@@ -54,7 +59,7 @@ _FROM_MESHES = (
 class _Gallery(ShapeGrid):
     def __init__(self, studio: Studio) -> None:
         super().__init__(DepthThumbnails(studio.session, studio.renderer).get)
-        self._depth: DepthMaps = studio.session.depth
+        self._depth: DepthShelf = studio.session.depth
 
     def tile(self, path: Path) -> Tile:
         state, marked = verdict(self._depth, path), path == self._depth.selected
@@ -81,7 +86,7 @@ class DepthAlignPage(QWidget):
         self.degrees.setWrapping(True)
         self.degrees.setKeyboardTracking(False)
         self.degrees.setToolTip("The turn, anticlockwise")
-        self.counts = {tone: label(role=tone) for tone in ("good", "warning", "danger")}
+        self.counts = Counts(_COUNTS)
         self._origin = label(_FROM_MESHES, "muted", wrap=True)
         self.scramble = button("Turn them again", "shuffle", tip="Give each a new random turn")
         self._make_actions()
@@ -95,20 +100,42 @@ class DepthAlignPage(QWidget):
         self.scramble.clicked.connect(depth.scramble)
 
     def _make_actions(self) -> None:
-        make = partial(action, self)
+        depth, self._actions = self._depth, Actions(self)
+        make = self._actions.add
+        edit = partial(make, when=self._is_editable)
         left, right = partial(self._turn_by, 90), partial(self._turn_by, -90)
-        self.turn_left = make("Quarter Turn", left, "Z", glyph="arrow-counter-clockwise")
-        self.turn_right = make("Quarter Turn, Back", right, "Shift+Z", glyph="arrow-clockwise")
-        self.accept = make("Accept This Turn", self._accept, "A", glyph="check")
-        self.reset = make("Reset to the Model's Turn", partial(self._turn_to, None), "R")
-        self.remove = make(
-            "Remove from the Project", self._remove, QKeySequence.StandardKey.Delete, glyph="trash"
+        self.turn_left = edit("Quarter Turn", left, "Z", glyph="arrow-counter-clockwise")
+        self.turn_right = edit("Quarter Turn, Back", right, "Shift+Z", glyph="arrow-clockwise")
+        self.accept = edit("Accept This Turn", self._accept, "A", glyph="check")
+        self.reset = make(
+            "Reset to the Model's Turn",
+            partial(self._turn_to, None),
+            "R",
+            when=lambda: depth.selected and depth.chosen_turn(depth.selected) is not None,
         )
-        self.next_doubtful = make("Go to the Next Doubtful", self._go_to_doubtful, "D", glyph="eye")
-        self._edits = [self.turn_left, self.turn_right, self.accept, self.reset]
-        steps = [make("Next", partial(self._step, 1), "J")]
-        steps.append(make("Previous", partial(self._step, -1), "K"))
-        self.addActions([*self._edits, *steps, self.remove, self.next_doubtful])
+        self.remove = make(
+            "Remove from the Project",
+            self._remove,
+            QKeySequence.StandardKey.Delete,
+            glyph="trash",
+            when=lambda: depth.are_images,
+        )
+        self.next_doubtful = make(
+            "Go to the Next Doubtful",
+            self._go_to_doubtful,
+            "D",
+            glyph="eye",
+            when=lambda: any(map(depth.is_doubtful, depth.results)),
+        )
+        steps = (
+            make("Next", partial(self._step, 1), "J"),
+            make("Previous", partial(self._step, -1), "K"),
+        )
+        edits = self.turn_left, self.turn_right, self.accept, self.reset, self.remove
+        self.addActions([*edits, *steps, self.next_doubtful])
+
+    def _is_editable(self) -> bool:
+        return self._depth.are_images and self._depth.selected in self._depth.results
 
     def _lay_out(self) -> None:
         for text in (self.detail, self._origin):
@@ -130,9 +157,10 @@ class DepthAlignPage(QWidget):
 
         self.export_button = action_button(self.export, "Export…", role="primary")
         self._review = action_button(self.next_doubtful, "Review")
-        counts = column(*self.counts.values(), spacing=2)
         tools = self._origin, 2, self.scramble, self._review, self.export_button
-        panels = column(panel(selected), panel(column(counts, 2, *tools, margin=12, spacing=6)))
+        panels = column(
+            panel(selected), panel(column(self.counts, 2, *tools, margin=12, spacing=6))
+        )
         panels.setStretch(0, 1)
         self._sides = panel(row(self.gallery, margin=6)), holder(panels)
         self._sides[0].setFixedWidth(_GALLERY_WIDTH)
@@ -168,28 +196,25 @@ class DepthAlignPage(QWidget):
             self.figure.refresh()
             self._show_selected(depth.selected)
             self._show_totals()
+            self._actions.refresh()
 
     def _show_selected(self, path: Path) -> None:
         depth = self._depth
-        study, state = depth.studies.get(path), verdict(depth, path)
+        result, state = depth.results.get(path), verdict(depth, path)
         self.name.setText(path.name)
         self.name.setToolTip(plain_tip(str(path)))
         self.state.setText(state.word)
         set_role(self.state, state.tone)
         self.detail.setText(state.detail)
-        confidence = study and depth.chosen_turn(path) is None and study.pose.confidence
+        confidence = result and depth.chosen_turn(path) is None and result.pose.confidence
         figure = percent(confidence or 0)
         self._confidence.setText(figure and f"{figure} sure")
-        editable = depth.are_images and study is not None
-        for each in self._edits:
-            each.setEnabled(editable)
-        self.reset.setEnabled(depth.chosen_turn(path) is not None)
-        self.remove.setEnabled(depth.are_images)
+        editable = self._is_editable()
         self._remove_button.setVisible(depth.are_images)
         self._controls.setVisible(editable)
-        self.dial.setVisible(study is not None)
-        if study:
-            self.dial.show_study(study, depth.degrees(path), editable)
+        self.dial.setVisible(result is not None)
+        if result:
+            self.dial.show_result(result, depth.degrees(path), editable)
             if self.degrees.value() != depth.degrees(path):
                 self.degrees.blockSignals(True)
                 self.degrees.setValue(depth.degrees(path))
@@ -197,13 +222,9 @@ class DepthAlignPage(QWidget):
 
     def _show_totals(self) -> None:
         depth = self._depth
-        counts = Counter("warning" if depth.is_doubtful(p) else "good" for p in depth.studies)
-        counts["danger"] = len(depth.errors)
-        words = {"good": "aligned", "warning": "unsure", "danger": "not read"}
-        for tone, line in self.counts.items():
-            line.setText(f"●  {counts[tone]:,} {words[tone]}")
-            line.setVisible(tone == "good" or counts[tone] > 0)
-        self.next_doubtful.setEnabled(counts["warning"] > 0)
+        counts = Counter("unsure" if depth.is_doubtful(p) else "aligned" for p in depth.results)
+        counts["error"] = len(depth.errors)
+        self.counts.show_counts(counts)
         for widget in (self._origin, self.scramble):
             widget.setVisible(not depth.are_images)
         for widget in (self._review, self.export_button):
@@ -211,11 +232,11 @@ class DepthAlignPage(QWidget):
 
     def _turn_to(self, degrees: float | None) -> None:
         depth = self._depth
-        if depth.are_images and depth.selected in depth.studies:
+        if depth.are_images and depth.selected in depth.results:
             depth.turn_to(depth.selected, degrees)
 
     def _turn_by(self, degrees: float) -> None:
-        if self._depth.selected in self._depth.studies:
+        if self._depth.selected in self._depth.results:
             self._turn_to(self._depth.degrees(self._depth.selected) + degrees)
 
     def _accept(self) -> None:
@@ -249,16 +270,27 @@ class DepthAlignPage(QWidget):
             self._export(Path(name), overwrite=False)
 
     def _export(self, folder: Path, overwrite: bool) -> None:
-        done = partial(self._exported, folder, overwrite)
-        image_export.start_export(self._session, folder, overwrite=overwrite, on_done=done)
+        session = self._session
+        job = exporting.start_export(
+            session,
+            shelf=self._depth,
+            folder=folder,
+            overwrite=overwrite,
+            on_progress=lambda tally: session.notify(
+                f"Exporting… {tally.done:,} of {tally.total:,}"
+            ),
+            on_done=partial(self._exported, folder, overwrite),
+        )
+        job.on_finished = self._depth.changed.emit
+        self._depth.changed.emit()
 
-    def _exported(self, folder: Path, overwrite: bool, outcome: Outcome) -> None:
-        text = f"Exported {counted(outcome.written, 'image')} to {folder}."
-        left = outcome.total - outcome.written
+    def _exported(self, folder: Path, overwrite: bool, tally: ExportTally) -> None:
+        text = f"Exported {counted(tally.written, 'image')} to {folder}."
+        left = tally.total - tally.written
         failures = f" {left:,} not exported: see the red marks." * bool(left)
         self._session.notify(text + failures, "error" if left else "info")
-        if outcome.blocked and not overwrite:
+        if tally.blocked and not overwrite:
             no, yes = QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes
-            question = f"Replace {counted(len(outcome.blocked), 'file')} in {folder.name}?"
+            question = f"Replace {counted(len(tally.blocked), 'file')} in {folder.name}?"
             if ask(self, question, "They differ from the new copies.", no, yes) == yes:
                 self._export(folder, overwrite=True)

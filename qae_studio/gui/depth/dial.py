@@ -11,7 +11,7 @@ from qae_studio.geometry.planar import STEP_DEGREES, signed, turn_of
 from qae_studio.gui.depth.pictures import depth_image, paint_turned
 from qae_studio.gui.theme import theme
 from qae_studio.gui.widgets import plain_tip
-from qae_studio.session.depth_maps import Study
+from qae_studio.session.depth_maps import DepthResult
 
 _HUB = 0.64  # of the radius
 
@@ -23,15 +23,15 @@ class Dial(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._study: Study | None = None
+        self._result: DepthResult | None = None
         self._degrees = 0.0
         self.setMinimumSize(110, 110)
         self.setMaximumHeight(248)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAccessibleName("The fit of each turn")
 
-    def show_study(self, study: Study, degrees: float, can_choose: bool) -> None:
-        self._study, self._degrees = study, degrees
+    def show_result(self, result: DepthResult, degrees: float, can_choose: bool) -> None:
+        self._result, self._degrees = result, degrees
         tip = "Each bar is one way up. The longer it is, the closer to the reconstruction."
         self.setToolTip(plain_tip(tip + " Click one to choose it." * can_choose))
         hand = Qt.CursorShape.PointingHandCursor
@@ -53,13 +53,13 @@ class Dial(QWidget):
             self.chosen.emit(signed(steps * STEP_DEGREES))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._study:
+        if not self._result:
             return
-        colours, candidates = theme.colours, self._study.pose.candidates
+        colours, candidates = theme.colours, self._result.pose.candidates
         errors = np.array([candidate.error for candidate in candidates])
         fits = (errors.max() - errors) / (np.ptp(errors) or 1)
         square = QRectF(self.place(-45, 1.32 * _HUB), self.place(135, 1.32 * _HUB))
-        image = depth_image(self._study.depth, round(square.width() * self.devicePixelRatioF()))
+        image = depth_image(self._result.depth, round(square.width() * self.devicePixelRatioF()))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             paint_turned(painter, square, image)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from qae_studio.gui.depth.pictures import depth_image, paint_stage, paint_turned
 from qae_studio.gui.depth.wording import turn_words
 from qae_studio.gui.theme import theme
-from qae_studio.session.depth_maps import DepthMaps, Study
+from qae_studio.session.depth_maps import DepthResult, DepthShelf
 
 ROWS = ("Input", "Reconstruction", "Input, aligned")
 _MARGIN, _TITLE, _CAPTION = 12, 22, 40
@@ -20,12 +20,12 @@ _TURN_MS = 900
 class Figure(QWidget):
     """It shows the page of depth maps on which the selected one is."""
 
-    def __init__(self, depth: DepthMaps) -> None:
+    def __init__(self, depth: DepthShelf) -> None:
         super().__init__()
         self.shown: list[Path] = []
         self._depth = depth
-        self._images: dict[tuple[Study, int], QImage] = {}
-        self._turns: dict[Study, tuple[float, float]] = {}  # from and to
+        self._images: dict[tuple[DepthResult, int], QImage] = {}
+        self._turns: dict[DepthResult, tuple[float, float]] = {}  # from and to
         self._motion = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_TURN_MS)
         self._motion.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._motion.valueChanged.connect(self.update)
@@ -49,12 +49,12 @@ class Figure(QWidget):
         first = max(0, min(first, len(paths) - columns))
         if not (depth.selected in self.shown and self._is_run_of(paths, columns)):
             self.shown = paths[first : first + columns]
-        wanted = {depth.studies[p]: depth.degrees(p) for p in self.shown if p in depth.studies}
-        if wanted != {study: end for study, (_, end) in self._turns.items()}:
+        wanted = {depth.results[p]: depth.degrees(p) for p in self.shown if p in depth.results}
+        if wanted != {result: end for result, (_, end) in self._turns.items()}:
             turns = {}
-            for study, end in wanted.items():
-                now = self._angle(study) if study in self._turns else 0.0
-                turns[study] = now + 360 * round((end - now) / 360), end
+            for result, end in wanted.items():
+                now = self._angle(result) if result in self._turns else 0.0
+                turns[result] = now + 360 * round((end - now) / 360), end
             self._turns = turns
             self._images = {key: image for key, image in self._images.items() if key[0] in wanted}
             self._motion.stop()
@@ -76,15 +76,15 @@ class Figure(QWidget):
     def _row_height(self) -> float:
         return (self.height() - 2 * _MARGIN - _CAPTION) / len(ROWS)
 
-    def _angle(self, study: Study) -> float:
-        start, end = self._turns[study]
+    def _angle(self, result: DepthResult) -> float:
+        start, end = self._turns[result]
         return start + (end - start) * self._motion.currentValue()
 
-    def _image(self, study: Study, row: int) -> QImage:
-        key = study, row % 2
+    def _image(self, result: DepthResult, row: int) -> QImage:
+        key = result, row % 2
         if key not in self._images:
             side = round(self.cell(0, 0).width() * self.devicePixelRatioF())
-            picture = (study.decoded, side, 0) if row == 1 else (study.depth, side, None)
+            picture = (result.decoded, side, 0) if row == 1 else (result.depth, side, None)
             self._images[key] = depth_image(*picture)
         return self._images[key]
 
@@ -122,12 +122,14 @@ class Figure(QWidget):
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(QRectF(_MARGIN + 6, top + 3, self.width(), _TITLE), title)
             for column, path in enumerate(self.shown):
-                if (study := depth.studies.get(path)) in self._turns:
-                    self._paint_column(painter, column, path, study)
+                if (result := depth.results.get(path)) in self._turns:
+                    self._paint_column(painter, column, path, result)
 
-    def _paint_column(self, painter: QPainter, column: int, path: Path, study: Study) -> None:
-        for row, degrees in enumerate((0, 0, self._angle(study))):
-            paint_turned(painter, self.cell(row, column), self._image(study, row), degrees)
+    def _paint_column(
+        self, painter: QPainter, column: int, path: Path, result: DepthResult
+    ) -> None:
+        for row, degrees in enumerate((0, 0, self._angle(result))):
+            paint_turned(painter, self.cell(row, column), self._image(result, row), degrees)
         square = self.cell(0, column)
         line = QRectF(square.left(), self.height() - _MARGIN - _CAPTION + 4, square.width(), 18)
         words, tone = turn_words(self._depth, path)

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from qae_studio.bundled import SAMPLES
-from qae_studio.gui.explore.invitation import Invitation
+from qae_studio.gui.invitation import Invitation
 from qae_studio.gui.widgets import button
 from qae_studio.gui.workspace import Studio
 

@@ -12,7 +12,7 @@ from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import SIZE, Thumbnails
 from qae_studio.gui.view3d.renderer import Renderer
 from qae_studio.render.depth_picture import depth_picture
-from qae_studio.session.depth_maps import Study
+from qae_studio.session.depth_maps import DepthResult
 from qae_studio.session.session import Session
 
 
@@ -53,17 +53,17 @@ class DepthThumbnails(Thumbnails):
 
     def get(self, path: Path, rotation: np.ndarray | None = None) -> QPixmap | None:
         depth = self._session.depth
-        if path not in depth.studies:
+        if path not in depth.results:
             return None
         degrees = depth.degrees(path) if rotation is None else turn_of(rotation)
-        return self._drawn(depth.studies[path], degrees, theme.colours.name)
+        return self._drawn(depth.results[path], degrees, theme.colours.name)
 
 
-def _thumbnail(study: Study, degrees: float, theme_name: str) -> QPixmap:
+def _thumbnail(result: DepthResult, degrees: float, theme_name: str) -> QPixmap:
     side = round(SIZE * max(screen.devicePixelRatio() for screen in QGuiApplication.screens()))
     picture = QPixmap(side, side)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         square = QRectF(picture.rect()).adjusted(*np.array([1, 1, -1, -1]) * 0.06 * side)
-        paint_turned(painter, square, depth_image(study.depth, side), degrees)
+        paint_turned(painter, square, depth_image(result.depth, side), degrees)
     return picture

@@ -3,44 +3,42 @@
 from pathlib import Path
 
 from qae_studio.geometry.planar import signed
-from qae_studio.gui.align.verdict import Verdict
-from qae_studio.session.depth_maps import DepthMaps
-from qae_studio.session.exporting import NOT_EXPORTED
-from qae_studio.session.session import sentence
+from qae_studio.gui.marks import StateMark, export_mark
+from qae_studio.session.depth_maps import DepthShelf
+from qae_studio.session.state import sentence
 
 
 def angle(degrees: float) -> str:
     return f"{round(degrees):+}°".replace("-", "−") if round(degrees) else "0°"
 
 
-def turn_words(depth: DepthMaps, path: Path) -> tuple[str, str]:
+def turn_words(depth: DepthShelf, path: Path) -> tuple[str, str]:
     """For under its picture, with a tone."""
-    if path not in depth.studies:
+    if path not in depth.results:
         state = verdict(depth, path)
         return state.word, state.tone
     if not depth.is_doubtful(path):
         return angle(depth.degrees(path)), "muted"
-    known = depth.studies[path].pose.category is not None
+    known = depth.results[path].pose.category is not None
     return f"{angle(depth.degrees(path))}, unsure" if known else "unknown", "warning"
 
 
-def verdict(depth: DepthMaps, path: Path) -> Verdict:
+def verdict(depth: DepthShelf, path: Path) -> StateMark:
     if error := depth.errors.get(path):
-        return Verdict("Unreadable", "danger", "x-bold", sentence(error))
-    if not (study := depth.studies.get(path)):
-        return Verdict("Aligning…", "muted")
+        return StateMark("Unreadable", "danger", "x-bold", sentence(error))
+    if not (result := depth.results.get(path)):
+        return StateMark("Aligning…", "muted")
     if note := depth.export_notes.get(path):
-        if note.startswith(NOT_EXPORTED):
-            return Verdict(NOT_EXPORTED, "danger", "export-bold", note)
-        return Verdict("Exported, with a note", "warning", "export-bold", note)
+        return export_mark(note)
     if depth.chosen_turn(path) is not None:
-        return Verdict("Settled", "good", "pencil-simple-fill")
-    pose, check = study.pose, ""
-    if study.given is not None and pose.category:
-        miss = abs(signed(study.given + depth.degrees(path)))
+        return StateMark("Settled", "good", "pencil-simple-fill")
+    pose = result.pose
+    check = "" if pose.category else "To align such pictures, train a model on them in Train."
+    if result.given is not None and pose.category:
+        miss = abs(signed(result.given + depth.degrees(path)))
         back = "to within 1°" if miss < 1 else f"{miss:.0f}° off"
-        check = f"Drawn upright and turned by {angle(study.given)}, it came back {back}."
+        check = f"Drawn upright and turned by {angle(result.given)}, it came back {back}."
     if pose.status == "aligned":
-        return Verdict("Aligned", "good", detail=check)
+        return StateMark("Aligned", "good", detail=check)
     word = "Unsure" if pose.category else "Left as it was"
-    return Verdict(word, "warning", "eye-fill", f"{pose.message} {check}".strip())
+    return StateMark(word, "warning", "eye-fill", f"{pose.message} {check}".strip())

@@ -10,8 +10,8 @@ from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qae_studio.gui.explore.interpolation import FILM_STEPS
-from qae_studio.gui.explore.page import Subject
-from qae_studio.gui.explore.saving import ask_where
+from qae_studio.gui.explore.page import Exhibit
+from qae_studio.gui.saving import ask_where
 from qae_studio.gui.theme import theme
 from qae_studio.gui.workspace import Studio
 from qae_studio.modalities import modality_of
@@ -29,41 +29,40 @@ class _Kind:
     formats: dict[str, str]
     size: int = 0  # pixels a shape
     needs_line: bool = False
-    flat: bool | None = None  # only for depth maps, or only for surfaces
+    is_solid: bool | None = None  # only for surfaces, or only for pictures
 
-    def suits(self, subject: Subject | None) -> bool:
-        flat = bool(subject and isinstance(subject.surfaces[0], np.ndarray))
-        return self.flat in (None, flat) and (
-            bool(subject and subject.lines) or not self.needs_line
-        )
+    def suits(self, exhibit: Exhibit | None) -> bool:
+        is_solid = not (exhibit and isinstance(exhibit.surfaces[0], np.ndarray))
+        has_line = bool(exhibit and exhibit.lines)
+        return self.is_solid in (None, is_solid) and (has_line or not self.needs_line)
 
 
 KINDS = {
-    "mesh": _Kind("Mesh…", "cube", _MESHES, flat=False),
-    "image": _Kind("Depth map, 64×64…", "image-square", {"PNG image": ".png"}, flat=True),
+    "mesh": _Kind("Mesh…", "cube", _MESHES, is_solid=True),
+    "image": _Kind("Depth map, 64×64…", "image-square", {"PNG image": ".png"}, is_solid=False),
     "still": _Kind("Still…", "image", _PICTURES, 1024),
-    "turntable": _Kind("Turntable movie…", "arrows-clockwise", _MOVIES, 512, flat=False),
+    "turntable": _Kind("Turntable movie…", "arrows-clockwise", _MOVIES, 512, is_solid=True),
     "filmstrip": _Kind("Filmstrip…", "film-strip", _PICTURES, 320, needs_line=True),
     "movie": _Kind("Interpolation movie…", "video-camera", _MOVIES, 512, needs_line=True),
 }
 
 
-def _write(kind: str, subject: Subject, path: Path, background: QColor) -> Iterator[float]:
+def _write(kind: str, exhibit: Exhibit, path: Path, background: QColor) -> Iterator[float]:
     """Yields the share of a movie that is drawn, so that quitting need not wait for it."""
     from qae_studio.workflows import movie
 
     colour = background.redF(), background.greenF(), background.blueF()
-    camera = movie.Camera(KINDS[kind].size, subject.camera.rotation, colour)
+    camera = movie.Camera(KINDS[kind].size, exhibit.camera.rotation, colour)
     if kind in ("mesh", "image"):
-        modality_of([path]).save(path, subject.surfaces[0])
+        modality_of([path]).save(path, exhibit.surfaces[0])
     elif kind == "still":
-        movie.save_picture(path, camera.still(subject.surfaces))
+        movie.save_picture(path, camera.still(exhibit.surfaces))
     elif kind == "filmstrip":
-        movie.save_picture(path, camera.filmstrip(subject.lines, FILM_STEPS))
+        movie.save_picture(path, camera.filmstrip(exhibit.lines, FILM_STEPS))
     else:
         sweeps = kind == "movie"
         frames: list[np.ndarray] = []
-        for frame in camera.sweep(subject.lines) if sweeps else camera.turntable(subject.surfaces):
+        for frame in camera.sweep(exhibit.lines) if sweeps else camera.turntable(exhibit.surfaces):
             frames.append(frame)
             yield len(frames) / (movie.SWEEP_FRAMES if sweeps else movie.TURNTABLE_FRAMES)
         movie.save_movie(path, movie.there_and_back(frames) if sweeps else frames)
@@ -71,12 +70,12 @@ def _write(kind: str, subject: Subject, path: Path, background: QColor) -> Itera
 
 class ExportMenu(QMenu):
     def __init__(
-        self, parent: QWidget, studio: Studio, subject: Callable[[], Subject | None]
+        self, parent: QWidget, studio: Studio, exhibit: Callable[[], Exhibit | None]
     ) -> None:
         super().__init__(parent)
         self._owner = parent
         self._studio = studio
-        self._subject = subject
+        self._exhibit = exhibit
         self.choices: dict[str, QAction] = {}
         for key, kind in KINDS.items():
             self.choices[key] = action = self.addAction(kind.title, partial(self._export, key))
@@ -84,15 +83,15 @@ class ExportMenu(QMenu):
         self.aboutToShow.connect(self._offer)
 
     def _offer(self) -> None:
-        subject = self._subject()
+        exhibit = self._exhibit()
         for key, action in self.choices.items():
-            action.setEnabled(subject is not None)
-            action.setVisible(KINDS[key].suits(subject))
+            action.setEnabled(exhibit is not None)
+            action.setVisible(KINDS[key].suits(exhibit))
 
     def _export(self, kind: str) -> None:
-        if not (subject := self._subject()):
+        if not (exhibit := self._exhibit()):
             return
-        name = subject.name + ("" if kind in ("mesh", "image", "still", "movie") else f"-{kind}")
+        name = exhibit.name + ("" if kind in ("mesh", "image", "still", "movie") else f"-{kind}")
         path = ask_where(self._studio, self._owner, f"Export {kind}", name, KINDS[kind].formats)
         if path is None:
             return
@@ -100,7 +99,7 @@ class ExportMenu(QMenu):
         session.notify(f"Exporting {path.name}…")
         session.jobs.submit(
             LANE,
-            partial(_write, kind, subject, path, QColor(theme.colours.panel)),
+            partial(_write, kind, exhibit, path, QColor(theme.colours.panel)),
             on_item=lambda share: session.notify(f"Exporting {path.name}… {share:.0%}"),
             on_done=lambda _: session.notify(f"Saved {path}"),
         )

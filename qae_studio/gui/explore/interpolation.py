@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,13 +16,12 @@ from PySide6.QtGui import QAction, QHideEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QSlider
 
 from qae_studio.errors import FileError
-from qae_studio.gui.depth.view import DecodedDepthView
 from qae_studio.gui.explore.decoded_view import DecodedView
 from qae_studio.gui.explore.filmstrip import Filmstrip, framing_radius
-from qae_studio.gui.explore.library import Encoded, Library, codes_of, grids_of, same_entries
-from qae_studio.gui.explore.page import SLOW_LANE, Page, Subject
-from qae_studio.gui.explore.shape_widgets import ShapePopup, ShapeTile
+from qae_studio.gui.explore.page import SLOW_LANE, Exhibit, Page
+from qae_studio.gui.shape_widgets import ShapePopup, ShapeTile
 from qae_studio.gui.theme import theme
+from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.view3d.view import link_cameras
 from qae_studio.gui.widgets import (
     ElidedLabel,
@@ -36,7 +35,11 @@ from qae_studio.gui.widgets import (
 )
 from qae_studio.gui.workspace import Studio
 from qae_studio.inference.decoding import Interpolation, Surface, why_no_baseline
-from qae_studio.modalities import modality_for
+from qae_studio.learning.settings import Representation
+from qae_studio.modalities import Modality
+from qae_studio.session.derived import Latest
+from qae_studio.session.library import Encoded, Library, codes_of, grids_of
+from qae_studio.session.shelf import Shelf
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -53,15 +56,18 @@ class _Pair:
     ends: Sequence[Encoded]
     lines: Sequence[Interpolation]  # the model's, and the plain autoencoder's where it applies
     film: Sequence[Sequence[Surface]]
-    baseline: Model | None
     why_not_plain: str
 
 
-def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Encoded]) -> _Pair:
-    """From more than two shapes, it chooses the two that will show the most."""
+@lru_cache(maxsize=2)
+def _baseline(device: str, representation: Representation) -> Model:
     from qae_studio.inference.models import open_baseline
 
-    modality = modality_for(model.representation)
+    return open_baseline(device, representation)
+
+
+def _prepare(modality: Modality, model: Model, shapes: Sequence[Encoded]) -> _Pair:
+    """From more than two shapes, it chooses the two that will show the most."""
     if len(shapes) > 2:
         rotations = [entry.rotation for entry in shapes]
         chosen = modality.striking_pair(model, codes_of(shapes), grids_of(shapes), rotations)
@@ -69,22 +75,25 @@ def _prepare(model: Model, baseline: Model | None, shapes: Sequence[Encoded]) ->
     grids = [entry.grid for entry in shapes]
     lines = [modality.between(model, grids)]
     try:
-        if not baseline or baseline.device != model.device:
-            baseline = open_baseline(model.device.type, model.representation)
+        baseline = _baseline(model.device.type, model.representation)
         reason = why_no_baseline(model, baseline, [entry.category for entry in shapes])
     except FileError as error:
         reason = f"The plain autoencoder cannot be opened: {error.cause}"
-    if baseline and not reason:
+    if not reason:
         lines.append(modality.plain_between(baseline, grids, [entry.rotation for entry in shapes]))
-    return _Pair(shapes, lines, [line.surfaces(FILM_STEPS) for line in lines], baseline, reason)
+    return _Pair(shapes, lines, [line.surfaces(FILM_STEPS) for line in lines], reason)
 
 
 class InterpolationPage(Page):
-    def __init__(self, studio: Studio, flat: bool = False) -> None:
-        super().__init__(studio, flat)
+    def __init__(
+        self, studio: Studio, shelf: Shelf, thumbnails: Thumbnails, view: type[DecodedView]
+    ) -> None:
+        super().__init__(studio, shelf, thumbnails)
         self._library: Library | None = None
         self._chosen: tuple[Path, Path] | None = None  # by the user
-        self._asked: Sequence[Encoded] = ()
+        self._prepared = Latest(
+            self.session.jobs, SLOW_LANE, _prepare, self._take_pair, keep_outdated=True
+        )
         self._pair: _Pair | None = None
         self._choosing = 0  # the end that the pop-up is for
         self._phase = 0.0  # of the playback: 0 at A, 1 at B, 2 at A again
@@ -92,13 +101,12 @@ class InterpolationPage(Page):
         self._clock = QElapsedTimer()
         self._ticker = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
 
-        view = DecodedDepthView if flat else DecodedView
         self.view = view(studio)
         self.plain_view = view(
             studio,
             "Plain autoencoder, on the shapes as they came",
             series=1,
-            frame_ms=24 if flat else 72,
+            frame_ms=72 if shelf.modality.is_solid else 24,
         )
         self.filmstrip = Filmstrip(studio.renderer, series=(0, 1))
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -164,29 +172,26 @@ class InterpolationPage(Page):
 
     def set_library(self, library: Library) -> None:
         self._library = library
-        if self._chosen and not all(map(self.selection.holds, self._chosen)):
+        if self._chosen and not all(map(self.shelf.holds, self._chosen)):
             self._chosen = None
         if self._chosen is None:
             shapes = library.showcase()[:_AUDITIONED]
             shapes = shapes * 2 if len(shapes) == 1 else shapes
         else:
             shapes = [library.entries[path] for path in self._chosen if path in library.entries]
-        if len(shapes) > 1 and not same_entries(shapes, self._asked):
-            self._asked = shapes
-            baseline = self._pair.baseline if self._pair else None
-            work = partial(_prepare, library.model, baseline, shapes)
-            self.session.jobs.submit(SLOW_LANE, work, key="pair", on_done=self._take_pair)
+        if len(shapes) > 1:
+            self._prepared.want(library.modality, library.model, shapes)
 
     def choose(self, first: Path, second: Path) -> None:
         self._chosen = first, second
         if self._library:
             self.set_library(self._library)
 
-    def subject(self) -> Subject | None:
+    def exhibit(self) -> Exhibit | None:
         views = (self.view, self.plain_view)[: len(self._lines())]
         surfaces = [view.surface for view in views if view.surface is not None]
         name = "-to-".join(path.stem for path in self.ends)
-        return Subject(name, surfaces, self.view.camera, self._lines()) if surfaces else None
+        return Exhibit(name, surfaces, self.view.camera, self._lines()) if surfaces else None
 
     def _lines(self) -> Sequence[Interpolation]:
         return self._pair.lines[: 1 + self.compare.isChecked()] if self._pair else ()
@@ -194,8 +199,8 @@ class InterpolationPage(Page):
     def _as_it_came(self, path: Path) -> QPixmap | None:
         return self.thumbnails.get(path, np.eye(3))
 
-    def _take_pair(self, pair: _Pair) -> None:
-        first_time, self._pair = self._pair is None, pair
+    def _take_pair(self) -> None:
+        first_time, self._pair = self._pair is None, self._prepared.value or self._pair
         self._show_pair()
         if first_time and self.isVisible() and self._chosen is None:
             self.play.setChecked(True)
@@ -223,7 +228,8 @@ class InterpolationPage(Page):
         self.play.setChecked(False)
         if self._chosen is None and self._pair:  # more shapes may load, but this pair is in use
             self._chosen = self._pair.ends[0].path, self._pair.ends[1].path
-            self._asked = self._pair.ends
+            model = self._pair.lines[0].decoder.model
+            self._prepared.put(self._pair, self.shelf.modality, model, self._pair.ends)
         self._decode()
 
     def _decode(self) -> None:

@@ -12,12 +12,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
 
-from qae_studio.gui.depth.view import DecodedDepthView
 from qae_studio.gui.explore.decoded_view import DecodedView
-from qae_studio.gui.explore.library import Encoded, Library, codes_of, grids_of, same_entries
 from qae_studio.gui.explore.map_canvas import MapCanvas
 from qae_studio.gui.explore.neighbours import Neighbours
-from qae_studio.gui.explore.page import SLOW_LANE, Page, Subject
+from qae_studio.gui.explore.page import SLOW_LANE, Exhibit, Page
+from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.widgets import (
     GAP,
     STRETCH,
@@ -31,7 +30,10 @@ from qae_studio.gui.widgets import (
 )
 from qae_studio.gui.workspace import Studio
 from qae_studio.inference.decoding import Decoder
-from qae_studio.modalities import modality_for
+from qae_studio.modalities import Modality
+from qae_studio.session.derived import Latest
+from qae_studio.session.library import Encoded, Library, codes_of, grids_of
+from qae_studio.session.shelf import Shelf
 
 if TYPE_CHECKING:
     from qae_studio.inference.latent_map import Directions, LatentMap
@@ -51,7 +53,7 @@ class _Chart:
     directions: Mapping[str | None, Directions]  # by category; None for all the shapes
 
 
-def _prepare(model: Model, entries: Sequence[Encoded]) -> _Chart:
+def _prepare(modality: Modality, model: Model, entries: Sequence[Encoded]) -> _Chart:
     from qae_studio.inference.latent_map import build_map, main_directions
 
     codes = codes_of(entries)
@@ -61,7 +63,7 @@ def _prepare(model: Model, entries: Sequence[Encoded]) -> _Chart:
         if sum(members) >= _FEWEST_FOR_DIRECTIONS:
             directions[category] = main_directions(codes[members], DIRECTIONS)
     some = entries[:: len(entries) // 16 + 1]
-    decoder = modality_for(model.representation).decoder(model, codes_of(some), grids_of(some))
+    decoder = modality.decoder(model, codes_of(some), grids_of(some))
     return _Chart(entries, build_map(codes), decoder, directions)
 
 
@@ -77,18 +79,21 @@ def _direction_slider(number: int) -> QSlider:
 
 
 class MapPage(Page):
-    def __init__(self, studio: Studio, flat: bool = False) -> None:
-        super().__init__(studio, flat)
+    def __init__(
+        self, studio: Studio, shelf: Shelf, thumbnails: Thumbnails, view: type[DecodedView]
+    ) -> None:
+        super().__init__(studio, shelf, thumbnails)
         self._library: Library | None = None
-        self._asked: Sequence[Encoded] = ()
-        self._chart: _Chart | None = None
+        self._charted = Latest(
+            self.session.jobs, SLOW_LANE, _prepare, self._take_chart, keep_outdated=True
+        )
         self._code: np.ndarray | None = None  # at the probe, before the sliders move it
         self._on_shape: Path | None = None
         self._followed: Path | None = None
         self._axes = np.empty((0, 0))
 
         self.canvas = MapCanvas(self.thumbnails)
-        self.view = (DecodedDepthView if flat else DecodedView)(studio)
+        self.view = view(studio)
         self.neighbours = Neighbours(self.thumbnails)
         self.category = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.category.setToolTip("Which shapes the map shows")
@@ -135,6 +140,10 @@ class MapPage(Page):
         layout.setColumnStretch(1, 2)
         layout.setRowStretch(0, 1)
 
+    @property
+    def _chart(self) -> _Chart | None:
+        return self._charted.value
+
     def set_library(self, library: Library) -> None:
         self._library = library
         choices = [(f"All shapes ({len(library.entries):,})", "")] + [
@@ -149,14 +158,14 @@ class MapPage(Page):
                 self.category.addItem(title, name)
             self.category.setCurrentIndex(max(0, self.category.findData(current)))
         self._chart_shapes()
-        selected = self.selection.selected
+        selected = self.shelf.selected
         if selected and selected != self._followed and selected in library.entries:
             self.go_to(selected)
 
     def go_to(self, path: Path) -> None:
         """Decodes a shape's own point, showing all shapes if it is not among those shown."""
         self._followed = path
-        self.selection.select(path)
+        self.shelf.select(path)
         paths = [entry.path for entry in self._chart.entries] if self._chart else []
         if self._chart and path in paths:
             self.probe(self._chart.latent_map.points[paths.index(path)], path)
@@ -179,28 +188,26 @@ class MapPage(Page):
         self._show_directions(chart, chart.entries[indices[0]].category)
         self._reset()
 
-    def subject(self) -> Subject | None:
+    def exhibit(self) -> Exhibit | None:
         name = f"{self._on_shape.stem}-decoded" if self._on_shape else "latent-point"
         surface = self.view.surface
-        return None if surface is None else Subject(name, [surface], self.view.camera)
+        return None if surface is None else Exhibit(name, [surface], self.view.camera)
 
     def _chart_shapes(self) -> None:
         if not (library := self._library):
             return
         category = self.category.currentData()
         entries = (category and library.of_category(category)) or list(library.entries.values())
-        if not same_entries(entries, self._asked):
-            self._asked = entries
-            work = partial(_prepare, library.model, entries)
-            self.session.jobs.submit(SLOW_LANE, work, key="map", on_done=self._take_chart)
+        self._charted.want(library.modality, library.model, entries)
 
-    def _take_chart(self, chart: _Chart) -> None:
-        self._chart = chart
+    def _take_chart(self) -> None:
+        if not (chart := self._chart):
+            return
         points = chart.latent_map.points
         self.canvas.set_shapes(chart.entries, points, chart.decoder.model.categories)
         paths = [entry.path for entry in chart.entries]
         showcase = [entry.path for entry in self._library.showcase()[:1]] if self._library else []
-        path = next(p for p in (self.selection.selected, *showcase, paths[0]) if p and p in paths)
+        path = next(p for p in (self.shelf.selected, *showcase, paths[0]) if p and p in paths)
         self.probe(points[paths.index(path)], path)
 
     def _show_directions(self, chart: _Chart, category: str | None) -> None:

@@ -19,10 +19,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from qae_studio.gui.explore.library import Encoded
 from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.widgets import plain_tip
+from qae_studio.session.library import Encoded
 
 _MARGIN = 44
 _LEGEND = 30  # the height kept for it

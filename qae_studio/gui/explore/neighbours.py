@@ -8,10 +8,10 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from qae_studio.gui.explore.library import Library
-from qae_studio.gui.explore.shape_widgets import ShapeTile
+from qae_studio.gui.shape_widgets import ShapeTile
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.widgets import STRETCH, column, label, row
+from qae_studio.session.library import Library
 
 _MOST = 12
 _TILE = QSize(100, 118)

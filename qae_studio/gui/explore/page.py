@@ -7,18 +7,19 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QWidget
 
-from qae_studio.gui.depth.pictures import DepthThumbnails
-from qae_studio.gui.explore.library import Library
+from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.workspace import Studio
 from qae_studio.inference.decoding import Interpolation, Surface
 from qae_studio.render.scene import Camera
+from qae_studio.session.library import Library
+from qae_studio.session.shelf import Shelf
 
 LANE = "explore"  # for what follows the pointer
 SLOW_LANE = "explore-prepare"  # for what must not hold that up
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Exhibit:
     """What a page shows, for export."""
 
     name: str
@@ -28,18 +29,15 @@ class Subject:
 
 
 class Page(QWidget):
-    def __init__(self, studio: Studio, flat: bool = False) -> None:
-        """A `flat` page explores the depth maps."""
+    def __init__(self, studio: Studio, shelf: Shelf, thumbnails: Thumbnails) -> None:
         super().__init__()
-        self.studio = studio
-        self.session = session = studio.session
-        self.selection = session.depth if flat else session
-        self.thumbnails = DepthThumbnails(session, studio.renderer) if flat else studio.thumbnails
+        self.studio, self.session = studio, studio.session
+        self.shelf, self.thumbnails = shelf, thumbnails
         self.tools = QWidget()  # shown in the workspace's top row
         self.extras: list[QWidget] = []  # hidden while presenting
 
     def set_library(self, library: Library) -> None:
         raise NotImplementedError
 
-    def subject(self) -> Subject | None:
+    def exhibit(self) -> Exhibit | None:
         raise NotImplementedError

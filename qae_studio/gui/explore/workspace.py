@@ -4,18 +4,14 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from qae_studio.bundled import SAMPLES
-from qae_studio.gui.depth.invitation import DepthInvitation
-from qae_studio.gui.depth.reconstruction import DepthReconstructionPage
 from qae_studio.gui.explore import exporting
 from qae_studio.gui.explore.interpolation import InterpolationPage
-from qae_studio.gui.explore.invitation import Invitation
 from qae_studio.gui.explore.latent_map import MapPage
-from qae_studio.gui.explore.library import Library
 from qae_studio.gui.explore.page import Page
-from qae_studio.gui.explore.reconstruction import ReconstructionPage
+from qae_studio.gui.modality_views import VIEWS
 from qae_studio.gui.widgets import Segments, button, column, holder, row
 from qae_studio.gui.workspace import Studio, Workspace
+from qae_studio.learning.settings import Representation
 
 _TITLES = {"interpolate": "Interpolate", "map": "Latent map", "reconstruction": "Reconstruction"}
 _TIPS = {
@@ -30,23 +26,11 @@ _LOADING_MS = 700  # between refreshes, while shapes still arrive
 class ExploreWorkspace(Workspace):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.interpolation = InterpolationPage(studio)
-        self.map = MapPage(studio)
-        self.reconstruction = ReconstructionPage(studio)
-        pages = self.interpolation, self.map, self.reconstruction
-        self.pages: dict[str, Page] = dict(zip(_TITLES, pages, strict=True))
-        flat = (
-            InterpolationPage(studio, True),
-            MapPage(studio, True),
-            DepthReconstructionPage(studio),
-        )
-        self.depth_pages: dict[str, Page] = dict(zip(_TITLES, flat, strict=True))
-        self._all_pages = (*pages, *flat)
-        self.depth_invitation = DepthInvitation(studio)
+        self.pages = {name: self._make_pages(name) for name in VIEWS}
+        self.invitations = {name: views.invitation(studio) for name, views in VIEWS.items()}
+        self._all_pages = [page for pages in self.pages.values() for page in pages.values()]
         self.switch = Segments(_TITLES, _TIPS)
-        self.export_menu = exporting.ExportMenu(self, studio, lambda: self.page.subject())
-        self.samples_button = button("Load the samples", "sparkle", role="primary")
-        self.invitation = Invitation("compass", self.samples_button)
+        self.export_menu = exporting.ExportMenu(self, studio, lambda: self.page.exhibit())
         self._stack = QStackedWidget()
         self._later = QTimer(self, singleShot=True)
 
@@ -59,24 +43,32 @@ class ExploreWorkspace(Workspace):
             tools.setStretchFactor(page.tools, 1)
             page.tools.hide()  # all together, they would widen the window
             self._stack.addWidget(page)
-        self._stack.addWidget(self.invitation)
-        self._stack.addWidget(self.depth_invitation)
-        self._stack.setCurrentWidget(self.invitation)
+        for invitation in self.invitations.values():
+            self._stack.addWidget(invitation)
+        self._stack.setCurrentWidget(self.invitations[self.session.shown])
         self._tools = holder(tools)
         self.setLayout(column(self._tools, self._stack))
 
         self.switch.chosen.connect(self._refresh)
-        self.samples_button.clicked.connect(lambda: self.session.add_paths([SAMPLES]))
         self._later.timeout.connect(self._refresh)
         session = self.session
         for event in (session.encodings_changed, session.model_changed, session.shapes_changed):
             event.connect(self._refresh_soon)
         session.depth.changed.connect(self._refresh_soon)
-        session.depth.shown_changed.connect(self._show_other_kind)
+        session.shown_changed.connect(self._show_other_kind)
+
+    def _make_pages(self, name: Representation) -> dict[str, Page]:
+        views = VIEWS[name]
+        given = self.studio, self.session.shelves[name], views.thumbnails(self.studio)
+        return {
+            "interpolate": InterpolationPage(*given, views.decoded),
+            "map": MapPage(*given, views.decoded),
+            "reconstruction": views.reconstruction(*given),
+        }
 
     @property
     def page(self) -> Page:
-        return (self.depth_pages if self.session.depth.shown else self.pages)[self.switch.current]
+        return self.pages[self.session.shown][self.switch.current]
 
     @property
     def refreshing(self) -> bool:
@@ -109,10 +101,8 @@ class ExploreWorkspace(Workspace):
 
     def _refresh(self) -> None:
         self._later.stop()
-        depth = self.session.depth
-        library = Library.of_depth_maps(depth) if depth.shown else Library.of(self.session)
-        shown = (self.depth_pages if depth.shown else self.pages).values()
-        arriving = self.page.selection.busy and self._stack.currentWidget() not in shown
+        shelf, shown = self.session.shelf, self.pages[self.session.shown].values()
+        library, arriving = shelf.library(), shelf.busy and self._stack.currentWidget() not in shown
         if library and arriving and len(library.entries) < _ENOUGH:
             library = None  # else the opening pair would keep changing under the user's eyes
         self._tools.setVisible(library is not None)
@@ -127,23 +117,8 @@ class ExploreWorkspace(Workspace):
         self.page.set_library(library)
 
     def _invite(self) -> None:
-        session = self.session
-        if session.depth.shown:
-            self.depth_invitation.refresh()
-            self._stack.setCurrentWidget(self.depth_invitation)
-            if session.depth.busy:
-                self._later.start(100)
-            return
-        if session.model_error:
-            self.invitation.say("The model cannot be opened", session.model_error, offer=False)
-        elif session.document.rows and session.busy:
-            text = f"{len(session.encodings):,} of {len(session.document.rows):,}"
-            self.invitation.say("Encoding the shapes…", text, offer=False)
+        invitation = self.invitations[self.session.shown]
+        invitation.refresh()
+        self._stack.setCurrentWidget(invitation)
+        if self.session.shelf.busy:
             self._later.start(100)  # no event says that the session has gone idle
-        else:
-            self.invitation.say(
-                "Explore the space between shapes",
-                "Slide from one shape to another, whatever their poses, and wander over a map of "
-                "them all. Drop meshes here, or start with the samples.",
-            )
-        self._stack.setCurrentWidget(self.invitation)

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidget
 
 from qae_studio.geometry.depth import SIZE
-from qae_studio.gui.actions import action
+from qae_studio.gui.actions import Actions
 from qae_studio.gui.match.drawings import reference_drawing, shape_drawing
-from qae_studio.gui.match.exchange import TABLE_SUFFIXES, ExportMenu, choose_import
-from qae_studio.gui.match.gallery import Gallery
+from qae_studio.gui.match.exchange import TABLE_SUFFIXES, LandmarksMenu, choose_import
+from qae_studio.gui.match.gallery import MatchGallery
 from qae_studio.gui.match.panes import MeshPoints, Pane
 from qae_studio.gui.match.point_list import PointList
 from qae_studio.gui.theme import theme
@@ -45,13 +45,24 @@ class Board(QWidget):
         self._chosen: Path | None = None
 
         self.points = PointList(matching)
-        self.gallery = Gallery(matching)
-        self.reset = action(
-            self, "Undo this shape's corrections", self._reset, glyph="arrow-counter-clockwise"
+        self.gallery = MatchGallery(matching)
+        self._actions = Actions(self)
+        self.reset = self._actions.add(
+            "Undo this shape's corrections",
+            self._reset,
+            glyph="arrow-counter-clockwise",
+            when=self._has_corrections,
         )
-        self.promote = action(self, "Make this the source", self._promote, glyph="swap")
-        self.in_3d = action(
-            self, "Show the points on the mesh", self.refresh, "3", glyph="cube", checkable=True
+        self.promote = self._actions.add(
+            "Make this the source", self._promote, glyph="swap", when=lambda: self.target
+        )
+        self.in_3d = self._actions.add(
+            "Show the points on the mesh",
+            self.refresh,
+            "3",
+            glyph="cube",
+            checkable=True,
+            when=lambda: self.target and isinstance(self.target.view, MeshView),
         )
         self.source = Pane("source", "Source")
         self.reference = Pane("reference", "Reference space")
@@ -98,7 +109,7 @@ class Board(QWidget):
         self.models.addItems(_MODELS)
         self.import_button = button("Import", "download-simple", tip="Points from a CSV file")
         self.export_button = button("Export", "export", tip="The points on every shape")
-        self.export_menu = ExportMenu(self, self.studio, self.matching)
+        self.export_menu = LandmarksMenu(self, self.studio, self.matching)
         self.export_button.setMenu(self.export_menu)
         self._extras = holder(
             row(self.others, 4, self.models, self.import_button, self.export_button)
@@ -133,6 +144,10 @@ class Board(QWidget):
         if self._chosen in subjects and subjects[self._chosen] is not source:
             return subjects[self._chosen]
         return next((each for each in subjects.values() if each is not source), None)
+
+    def _has_corrections(self) -> bool:
+        target, points = self.target, self.matching.reference.points
+        return bool(target and any(target.path in point.corrections for point in points))
 
     def set_presenting(self, presenting: bool) -> None:
         self._extras.setVisible(not presenting)
@@ -186,10 +201,7 @@ class Board(QWidget):
             pane.name.setText((subject.path.stem if subject else "") + " · poor fit" * poor)
             set_role(pane.name, "warning" if poor else "muted")
 
-        points = matching.reference.points
-        self.reset.setEnabled(bool(target and any(target.path in p.corrections for p in points)))
-        self.promote.setEnabled(target is not None)
-        self.in_3d.setEnabled(target is not None and isinstance(target.view, MeshView))
+        self._actions.refresh()
         solid = self.in_3d.isEnabled() and self.in_3d.isChecked()
         self.match.stack.setCurrentWidget(self.mesh if solid else self.match.canvas)
         if solid and target:

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from qae_studio.gui.actions import action, fill_menu
-from qae_studio.gui.explore.saving import ask_where
+from qae_studio.gui.saving import ask_where
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import landmarks
 from qae_studio.session.matching import Matching
@@ -20,7 +20,7 @@ _TITLES: dict[landmarks.Export, str] = {
 }
 
 
-class ExportMenu(QMenu):
+class LandmarksMenu(QMenu):
     def __init__(self, parent: QWidget, studio: Studio, matching: Matching) -> None:
         super().__init__(parent)
         self._parent, self._studio, self._matching = parent, studio, matching

@@ -30,7 +30,7 @@ _PAD = 4
 _CAPTION = 18
 
 
-class Gallery(QAbstractScrollArea):
+class MatchGallery(QAbstractScrollArea):
     chosen = Signal(object)
     activated = Signal(object)
 

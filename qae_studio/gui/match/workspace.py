@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from qae_studio.gui.explore.invitation import Invitation
+from qae_studio.gui.invitation import Invitation
 from qae_studio.gui.widgets import button, column
 from qae_studio.gui.workspace import REFRESH_MS, Studio, Workspace, refresher
 

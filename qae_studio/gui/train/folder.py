@@ -11,7 +11,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from qae_studio.errors import FileError
-from qae_studio.gui.explore.shape_widgets import ShapeGrid
+from qae_studio.gui.shape_widgets import ShapeGrid
 from qae_studio.gui.tiles import Tile
 from qae_studio.learning.settings import Representation
 from qae_studio.modalities import modality_for

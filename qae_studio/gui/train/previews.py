@@ -1,7 +1,6 @@
 """A run's latest reconstructions, and the mean shape that sharpens as the shapes gather."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -15,6 +14,7 @@ from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import ElidedLabel, column, label, panel, row
 from qae_studio.gui.workspace import Studio
 from qae_studio.render.scene import Item
+from qae_studio.session.derived import Latest
 from qae_studio.session.runs import Trace
 
 SIDE_WIDTH = 320
@@ -42,7 +42,10 @@ def _caption(agreement: float | None) -> str:
 class Previews(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._jobs = studio.session.jobs
+        self._drawn = Latest(
+            studio.session.jobs, "train-preview", _surfaces, self._take, keep_outdated=True
+        )
+        self._agreement: float | None = None
         self._mean: np.ndarray | None = None
         self._shells: tuple[Shape, ...] = ()
         self.filmstrip = Filmstrip(studio.renderer, series=(None, 0))
@@ -76,26 +79,27 @@ class Previews(QWidget):
             self._clear()
             return
         if flat:
-            self._jobs.cancel("train-preview")
+            self._drawn.clear()
             self.filmstrip.set_rows([list(trace.inputs), list(trace.reconstructions)])
             self.flat_mean_view.show_depth(trace.mean, _caption(trace.agreement))
             return
-        work = partial(_surfaces, trace.inputs, trace.reconstructions, trace.mean)
-        take = partial(self._take, trace.agreement)
-        self._jobs.submit("train-preview", work, key="preview", on_done=take)
+        self._agreement = trace.agreement
+        self._drawn.want(trace.inputs, trace.reconstructions, trace.mean)
 
     def _clear(self) -> None:
-        self._jobs.cancel("train-preview")
+        self._drawn.clear()
         self._shells = ()
         self.filmstrip.set_rows(())
         self.mean_view.set_caption(_caption(None))
         self.flat_mean_view.show_depth(None, _caption(None))
         self._show_mean()
 
-    def _take(self, agreement: float | None, surfaces: Surfaces) -> None:
+    def _take(self) -> None:
+        if not (surfaces := self._drawn.value):
+            return
         self._shells = surfaces[1:]
         self.filmstrip.set_rows(surfaces[0])
-        self.mean_view.set_caption(_caption(agreement))
+        self.mean_view.set_caption(_caption(self._agreement))
         self._show_mean()
 
     def _show_mean(self) -> None:

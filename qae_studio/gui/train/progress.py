@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from qae_studio.errors import StudioError
 from qae_studio.gui.documents import ask
-from qae_studio.gui.explore.saving import ask_where
+from qae_studio.gui.saving import ask_where
 from qae_studio.gui.theme import theme
 from qae_studio.gui.train import wording
 from qae_studio.gui.train.curves import Curves
@@ -39,13 +39,13 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import runs
 from qae_studio.session.runs import Run
-from qae_studio.session.training import Trainer
+from qae_studio.session.training import TrainingRuns
 
 _MOST_TO_EXPLORE = 300  # of the training shapes, opened when the document has none
 
 
 class ProgressPage(QWidget):
-    def __init__(self, studio: Studio, trainer: Trainer) -> None:
+    def __init__(self, studio: Studio, trainer: TrainingRuns) -> None:
         super().__init__()
         self._studio = studio
         self._session = studio.session
@@ -215,12 +215,12 @@ class ProgressPage(QWidget):
     def _explore(self, run: Run) -> None:
         self._use(run)
         document, representation = self._session.document, run.plan.settings.representation
-        if representation != "mask":
-            self._session.depth.show(representation == "depth")
+        if has_shelf := representation in self._session.shelves:
+            self._session.show(representation)
         if not (document.rows or (document.images and representation != "voxels")):
             readable = [p for p in run.plan.paths if p not in run.unreadable]
             self._session.add_paths(filter(Path.exists, readable[:_MOST_TO_EXPLORE]))
-        self._studio.workspace_requested.emit("match" if representation == "mask" else "explore")
+        self._studio.workspace_requested.emit("explore" if has_shelf else "match")
 
     def _delete(self, run: Run) -> None:
         if self._is_in_use(run):

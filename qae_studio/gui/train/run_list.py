@@ -8,7 +8,7 @@ from qae_studio.gui.train import wording
 from qae_studio.gui.train.curves import run_colour
 from qae_studio.gui.widgets import counted, plain_tip
 from qae_studio.session.runs import Run
-from qae_studio.session.training import Trainer
+from qae_studio.session.training import TrainingRuns
 
 _NUMBER = Qt.ItemDataRole.UserRole
 _COLOUR = Qt.ItemDataRole.UserRole + 1
@@ -17,7 +17,7 @@ _COLOUR = Qt.ItemDataRole.UserRole + 1
 class RunList(QListWidget):
     choice_changed = Signal()
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: TrainingRuns) -> None:
         super().__init__()
         self.setIconSize(QSize(10, 10))
         self._trainer = trainer

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from qae_studio.gui.widgets import counted
 from qae_studio.learning.settings import NOUNS, TrainSettings
 from qae_studio.session.runs import Run, Trace
-from qae_studio.session.training import Trainer
+from qae_studio.session.training import TrainingRuns
 
 
 def duration(seconds: float) -> str:
@@ -38,7 +38,7 @@ def last_error(trace: Trace) -> str:
     )
 
 
-def state_word(trainer: Trainer, run: Run) -> str:
+def state_word(trainer: TrainingRuns, run: Run) -> str:
     if trainer.is_running(run):
         return "Stopping" if trainer.stopping else "Paused" if trainer.paused else "Training"
     if run.state == "unfinished":
@@ -46,7 +46,7 @@ def state_word(trainer: Trainer, run: Run) -> str:
     return run.state.capitalize()
 
 
-def status(trainer: Trainer, run: Run) -> str:
+def status(trainer: TrainingRuns, run: Run) -> str:
     trace, steps, report = trainer.traces[run.number], run.plan.settings.steps, trainer.report
     if run.state == "finished":
         shapes = counted(len(run.plan.paths) - len(run.unreadable), "shape")

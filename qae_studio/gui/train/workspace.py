@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
 from qae_studio.errors import StudioError
-from qae_studio.gui.explore.invitation import Invitation
+from qae_studio.gui.invitation import Invitation
 from qae_studio.gui.train.folder import FolderGrid
 from qae_studio.gui.train.progress import ProgressPage
 from qae_studio.gui.train.setup import SetupPanel
@@ -25,7 +25,7 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio, Workspace, refresher
 from qae_studio.modalities import MODALITIES, Modality, find_inputs, modality_of, training_modality
 from qae_studio.session.runs import Plan, Run, Trace, runs_folder
-from qae_studio.session.training import Trainer
+from qae_studio.session.training import TrainingRuns
 
 _LANE = "runs"
 _FOLDER = "train/folder"
@@ -57,7 +57,7 @@ class TrainWorkspace(Workspace):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         jobs = self.session.jobs
-        self.trainer = Trainer(jobs)
+        self.trainer = TrainingRuns(jobs)
         self.setup = SetupPanel(self.session)
         self.grid = FolderGrid(jobs)
         self.progress = ProgressPage(studio, self.trainer)
@@ -122,7 +122,7 @@ class TrainWorkspace(Workspace):
     def showEvent(self, event: QShowEvent) -> None:
         """With nothing chosen yet, it goes on with what Align and Explore show."""
         if not (self.grid.paths or event.spontaneous()):
-            self.setup.choose_representation("depth" if self.session.depth.shown else "voxels")
+            self.setup.choose_representation(self.session.shown)
 
     def quit_warning(self) -> str | None:
         if self.trainer.active:
@@ -161,7 +161,7 @@ class TrainWorkspace(Workspace):
     def _open_files(self) -> list[Path]:
         session = self.session
         meshes, images = [each.path for each in session.ready_rows()], list(session.document.images)
-        return (images or meshes) if session.depth.shown else (meshes or images)
+        return (images or meshes) if session.shown == "depth" else (meshes or images)
 
     def _start(self) -> None:
         setup = self.setup

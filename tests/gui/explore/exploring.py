@@ -33,7 +33,7 @@ def open_explore(window, folder, page="interpolate"):
 def rest(window):
     """Ends the opening sweep, and outlasts the workspace's slower refreshes."""
     for _ in range(2):
-        window.workspace.interpolation.play.setChecked(False)
+        window.workspace.pages["voxels"]["interpolate"].play.setChecked(False)
         settle(window)
         wait_until(lambda: not window.workspace.refreshing)
     pause(0.1)

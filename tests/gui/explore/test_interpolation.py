@@ -20,8 +20,8 @@ from tests.gui.explore.exploring import (
 
 def test_one_click_on_the_empty_workspace_plays_two_chairs(window):
     explore = window.show_workspace("explore")
-    page = explore.interpolation
-    click(explore.samples_button)
+    page = explore.pages["voxels"]["interpolate"]
+    click(explore.invitations["voxels"].buttons[0])
     wait_until(page.play.isChecked)
     wait_until(lambda: not window.session.busy)
     rest(window)
@@ -34,7 +34,7 @@ def test_one_click_on_the_empty_workspace_plays_two_chairs(window):
 
 def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
     explore, paths = open_explore(window, tmp_path)
-    page = explore.interpolation
+    page = explore.pages["voxels"]["interpolate"]
     top, bottom = np.array_split(pixels(page.filmstrip), 2)
     assert all(is_blue(cell).any() for cell in np.array_split(top, 11, axis=1))
     assert all(is_orange(cell).any() for cell in np.array_split(bottom, 11, axis=1))
@@ -78,7 +78,7 @@ def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
 def test_exports_match_the_screen_and_the_command_line(window, tmp_path, monkeypatch):
     monkeypatch.setattr(movie, "SWEEP_FRAMES", 3)
     explore, paths = open_explore(window, tmp_path / "in")
-    page, choices = explore.interpolation, explore.export_menu.choices
+    page, choices = explore.pages["voxels"]["interpolate"], explore.export_menu.choices
     page.choose(paths["first"], paths["second"])
     page.slider.setValue(500)
     settle(window)

@@ -17,7 +17,7 @@ from tests.gui.explore.exploring import (
 
 def test_the_map_decodes_a_click_a_drag_and_a_direction(window, tmp_path):
     explore, paths = open_explore(window, tmp_path, "map")
-    page, session = explore.map, window.session
+    page, session = explore.pages["voxels"]["map"], window.session
     places = {
         path: QPoint(*point.round().astype(int).tolist())
         for path, point in zip(session.document.rows, page.canvas.places(), strict=True)
@@ -59,7 +59,7 @@ def test_the_map_decodes_a_click_a_drag_and_a_direction(window, tmp_path):
 
 def test_the_overlay_colours_the_error_and_is_exported(window, tmp_path, monkeypatch):
     explore, paths = open_explore(window, tmp_path / "in", "reconstruction")
-    page = explore.reconstruction
+    page = explore.pages["voxels"]["reconstruction"]
     click(page.grid.viewport(), page.grid.visualRect(page.grid.index_of(paths["third"])).center())
     settle(window)
     assert window.session.selected == paths["third"]

@@ -75,7 +75,7 @@ def test_from_a_folder_to_a_model_in_explore(window, folder, tmp_path, monkeypat
     wait_until(lambda: len(window.session.encodings) == 11)
     rest(window)
     assert window.session.model.fingerprint == saved.fingerprint
-    interpolation = window.workspace.interpolation
+    interpolation = window.workspace.pages["voxels"]["interpolate"]
     assert is_blue(pixels(interpolation.view)).any()
     assert not interpolation.plain_view.isVisible() and interpolation.note.text()
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qae_studio.modalities import Modality
+
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
-    from qae_studio.session.depth_maps import DepthMaps
-    from qae_studio.session.session import Session
 
 SHOWCASE = "chair"  # the category that the plain autoencoder can be compared on
 
@@ -28,38 +28,20 @@ class Encoded:
     code: np.ndarray
     doubtful: bool
 
-    def same_as(self, other: Encoded) -> bool:
+    def __eq__(self, other: object) -> bool:
+        """Whether Explore would show the same of both."""
+        if not isinstance(other, Encoded):
+            return NotImplemented
         return self.grid is other.grid and self.category == other.category
-
-
-def same_entries(first: Sequence[Encoded], second: Sequence[Encoded]) -> bool:
-    return len(first) == len(second) and all(map(Encoded.same_as, first, second))
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
     """Immutable, so that background jobs may read it."""
 
+    modality: Modality
     model: Model
-    entries: dict[Path, Encoded] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, session: Session) -> Library | None:
-        entries = {
-            path: Encoded(path, row.category, found.rotation, found.grid, found.code, row.doubtful)
-            for path, row in session.document.rows.items()
-            if (found := session.encodings.get(path))
-        }
-        return cls(session.model, entries) if session.model and entries else None
-
-    @classmethod
-    def of_depth_maps(cls, depth: DepthMaps) -> Library | None:
-        entries = {}
-        for path in depth.paths:
-            if study := depth.studies.get(path):
-                found = study.pose.category, study.pose.rotation, study.depth, study.code
-                entries[path] = Encoded(path, *found, depth.is_doubtful(path))
-        return cls(depth.model, entries) if depth.model and entries else None
+    entries: dict[Path, Encoded]
 
     @cached_property
     def codes(self) -> np.ndarray:

@@ -28,7 +28,7 @@ def survey_of(shape: Shape, resolution: int = USUAL_RESOLUTION) -> Survey:
     return Survey(shape, resolution).work_ahead()
 
 
-class Samples:
+class Surveys:
     """All but `offer` may read files, and are for jobs."""
 
     def __init__(self) -> None:
@@ -65,10 +65,6 @@ class Samples:
         if isinstance(survey, FileError):
             raise survey
         return survey
-
-    def get(self, path: Path, resolution: int) -> Shape:
-        """The points that grids of this size are made from."""
-        return self.survey(path, resolution).cloud
 
     def _keep(self, key: tuple[Path, int], survey: Survey) -> None:
         with self._lock:

@@ -27,6 +27,9 @@ class Invitation(QFrame):
         self._paint_icon()
         theme.changed.connect(self._paint_icon)
 
+    def refresh(self) -> None:
+        """For one that knows what to say: it is about to be shown."""
+
     def say(self, title: str, text: str, *, offer: bool = True) -> None:
         self.title.setText(title)
         self.text.setText(text)
