@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from qae_studio.errors import FileError
+from qae_studio.files.schema import Texts, checked
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.learning.model import HistoryRow
 from qae_studio.learning.settings import TrainSettings
@@ -22,34 +26,41 @@ class Options:
     aligned: Sequence[Path]
 
 
+class _Description(Struct, kw_only=True):
+    settings: dict[str, Any]
+    category: str | None = None  # format 1 has neither this nor `aligned`
+    aligned: Texts = ()
+    data: str  # the fingerprint of the shapes
+    step: Annotated[int, Meta(ge=0)]
+    seconds: float
+    history: list[HistoryRow]
+
+
 def save_checkpoint(trainer: Trainer, path: Path, aligned: Sequence[Path] = ()) -> None:
-    description = {
-        "settings": asdict(trainer.settings),
-        "category": trainer.model.categories[0],
-        "aligned": [str(each.absolute()) for each in aligned],
-        "data": trainer.data.fingerprint,
-        "step": trainer.step,
-        "seconds": trainer.seconds,
-        "history": trainer.history,
-    }
+    description = _Description(
+        settings=asdict(trainer.settings),
+        category=trainer.model.categories[0],
+        aligned=tuple(str(each.absolute()) for each in aligned),
+        data=trainer.data.fingerprint,
+        step=trainer.step,
+        seconds=trainer.seconds,
+        history=trainer.history,
+    )
     write_tensors(path, "checkpoint", FORMAT, trainer.state(), description)
 
 
 def checkpoint_options(path: Path) -> Options:
-    """Version 0.1.0 stored only the settings."""
     with reading_tensors(path, "checkpoint", FORMAT) as (_, description):
-        return Options(
-            TrainSettings.from_dict(description["settings"]),
-            description.get("category"),
-            [Path(name) for name in description.get("aligned", ())],
-        )
+        stored = checked(description, _Description)
+        settings = TrainSettings.from_dict(stored.settings)
+        return Options(settings, stored.category, list(map(Path, stored.aligned)))
 
 
 def restore_checkpoint(trainer: Trainer, path: Path) -> None:
     with reading_tensors(path, "checkpoint", FORMAT) as (tensors, description):
-        if description["data"] != trainer.data.fingerprint:
+        stored = checked(description, _Description)
+        if stored.data != trainer.data.fingerprint:
             raise FileError(path, "belongs to a run on other shapes, or they have changed since")
         for name, live in trainer.state().items():
             live.copy_(tensors[name])
-        trainer.step, trainer.seconds = int(description["step"]), float(description["seconds"])
-        trainer.history = [HistoryRow(*row) for row in description["history"]]
+        trainer.step, trainer.seconds, trainer.history = stored.step, stored.seconds, stored.history

@@ -1,13 +1,20 @@
 """The Match workspace's points, as the document holds them and a project file stores them."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from qae_studio.files.schema import Text
 
 # A place on a shape: x and y in its picture's pixels, or x, y and z in its file's coordinates.
 Mark = tuple[float, ...]
+_Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
+_Place = Annotated[
+    tuple[_Finite, ...], Meta(min_length=2, max_length=3, description="2 or 3 numbers")
+]
 
 
 @dataclass(frozen=True)
@@ -39,50 +46,49 @@ class Landmarks:
         return replace(self, points=points, source=source)
 
 
-def encode_landmarks(landmarks: Landmarks, place: Callable[[Path | None], Any]) -> dict[str, Any]:
+class _StoredPoint(Struct):
+    name: str
+    on: Text
+    at: _Place
+    reference: Annotated[tuple[_Finite, _Finite], Meta(description="2 numbers")]
+    corrections: dict[Text, _Place] = {}
+
+
+class StoredLandmarks(Struct):
+    source: Text | None = None
+    model: Text | None = None
+    paper: bool = False
+    points: tuple[_StoredPoint, ...] = ()
+
+
+def encode_landmarks(landmarks: Landmarks, place: Callable[[Any], Any]) -> StoredLandmarks:
     """`place` gives the text that stands for a path."""
-    points = [
-        {
-            "name": point.name,
-            "on": place(point.anchor),
-            "at": point.mark,
-            "reference": point.reference,
-            "corrections": {place(path): mark for path, mark in point.corrections.items()},
-        }
-        for point in landmarks.points
-    ]
-    source, model = place(landmarks.source), place(landmarks.model_path)
-    return {"source": source, "model": model, "paper": landmarks.paper, "points": points}
-
-
-def decode_landmarks(stored: dict[str, Any], place: Callable[[str | None], Any]) -> Landmarks:
-    """Raises ValueError."""
-    try:
-        points = tuple(
-            Point(
-                _text(point["name"]),
-                place(_text(point["on"])),
-                _mark(point["at"], 2, 3),
-                {place(path): _mark(at, 2, 3) for path, at in point.get("corrections", {}).items()},
-                _mark(point["reference"], 2),
-            )
-            for point in stored.get("points", [])
+    points = tuple(
+        _StoredPoint(
+            point.name,
+            place(point.anchor),
+            point.mark,
+            (point.reference[0], point.reference[1]),
+            {place(path): mark for path, mark in point.corrections.items()},
         )
-        source, model = (place(stored.get(key)) for key in ("source", "model"))
-    except (LookupError, TypeError, AttributeError) as error:
-        raise ValueError('"match" lacks a value, or holds the wrong kind of value') from error
+        for point in landmarks.points
+    )
+    source, model = place(landmarks.source), place(landmarks.model_path)
+    return StoredLandmarks(source, model, landmarks.paper, points)
+
+
+def decode_landmarks(stored: StoredLandmarks, place: Callable[[Any], Any]) -> Landmarks:
+    """Raises ValueError."""
+    points = tuple(
+        Point(
+            point.name,
+            place(point.on),
+            point.at,
+            {place(path): mark for path, mark in point.corrections.items()},
+            point.reference,
+        )
+        for point in stored.points
+    )
     if len({point.name for point in points}) < len(points):
         raise ValueError("two points have the same name")
-    return Landmarks(points, source, model, stored.get("paper") is True)
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(value)
-    return value
-
-
-def _mark(value: Any, *lengths: int) -> Mark:
-    if len(value) not in lengths or not all(map(math.isfinite, value)):
-        raise ValueError(f"a point's place must be {' or '.join(map(str, lengths))} numbers")
-    return tuple(map(float, value))
+    return Landmarks(points, place(stored.source), place(stored.model), stored.paper)

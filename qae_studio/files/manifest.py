@@ -2,17 +2,21 @@
 
 import json
 import os
+import sys
 from collections.abc import Container, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta, Struct, structs
 
 from qae_studio.errors import FileError, UsageError
+from qae_studio.files import schema
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.schema import Share, Text, Texts, checked, or_default
 from qae_studio.files.seal import Seal, short_digest
-from qae_studio.geometry.frames import Frame, Origin, parse_axis
+from qae_studio.geometry.frames import Origin, Stated, parse_axis
 
 MANIFEST_NAME = "alignment.json"
 FORMAT = 1
@@ -23,11 +27,6 @@ _ROUNDING = 0.009  # how far a rotation typed with two decimals can be from a tr
 _INTERRUPTED = "the run was interrupted while copies were being replaced; run it again"
 _WITH_COPY = ("aligned", "unsure")
 _CONFIDENCES = ("up_confidence", "front_confidence")
-_KNOWN_FIELDS = {
-    *_CONFIDENCES,
-    *("source", "output", "status", "category", "confidence", "matrix", "up", "message"),
-    *("front", "origin", "notes", "error", "planned", "corrected", "gather", "base", "receipt"),
-}
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,9 @@ class Receipt:
     decision: str  # of the row as it was written, to notice a correction
     settings: str = ""  # of the model and options
     copy: str = ""
-    companions: dict[str, str] = field(default_factory=dict)  # by output path
-    inputs: list[str] = field(default_factory=list)  # companions' sources, from the source's folder
-    wanted: str = ""  # the output path that was asked for, if it was taken
+    companions: dict[Text, Text] = field(default_factory=dict)  # by output path
+    inputs: list[Text] = field(default_factory=list)  # companions' sources, from its folder
+    wanted: Text = ""  # the output path that was asked for, if it was taken
 
     @property
     def seal(self) -> Seal:
@@ -57,6 +56,7 @@ class ManifestRow:
     up_confidence: float | None = None
     front_confidence: float | None = None  # None if it has no front
     matrix: Matrix | None = None
+    scale: float = 1.0  # a change of units, applied after `matrix`
     up: str | None = None  # the copy's frame, and where its origin was put
     front: str | None = None
     origin: Origin | None = None
@@ -79,7 +79,53 @@ class ManifestRow:
 
     @property
     def decision(self) -> str:
-        return short_digest([self.matrix, self.up, self.status, self.category])
+        scale = [] if self.scale == 1 else [float(self.scale)]  # so that older receipts hold
+        return short_digest([self.matrix, self.up, self.status, self.category, *scale])
+
+
+class Axes(Struct, kw_only=True):
+    up: Text | None = None
+    front: Text | None = None
+
+    def parsed(self) -> Stated:
+        """UsageError unless they are axes, as people type them, and different ones."""
+        return Stated(*(parse_axis(axis) if axis else None for axis in (self.up, self.front)))
+
+
+class _Manifest(Struct):
+    format: Annotated[int, Meta(ge=1)]
+    shapes: list[Any]  # each is checked alone
+
+
+class _Source(Struct):
+    source: Text = ""
+    base: Text | None = None
+
+
+class _Outcome(Struct):
+    output: Text = ""
+    status: Text = ""
+
+
+class _Pose(Axes):
+    """A mistake in any of these fails the row."""
+
+    matrix: Any = None
+    scale: Annotated[float, Meta(gt=0, le=sys.float_info.max, description="a number above 0")] = 1.0
+    category: Text | None = None
+    message: Text = ""
+    gather: Texts | None = None
+
+
+# These are for show, or only save work, so a value that makes no sense counts as none.
+_REMARKS = {
+    **dict.fromkeys(("confidence", *_CONFIDENCES), Share),
+    **{"origin": Origin, "notes": tuple[str, ...], "planned": bool, "corrected": bool},
+    "receipt": Receipt,
+}
+_KNOWN_FIELDS = {"error", *_REMARKS}.union(
+    *(each.__struct_fields__ for each in (_Source, _Outcome, _Pose))
+)
 
 
 def relative_path(path: Path, start: Path) -> str:
@@ -94,14 +140,12 @@ def encode_gather(gather: Iterable[Path], source: Path) -> list[str]:
     return [relative_path(place, folder) for place in gather]
 
 
-def decode_gather(stored: Any, source: Path, output: str) -> tuple[Path, ...]:
+def decode_gather(stored: Iterable[str] | None, source: Path, output: str) -> tuple[Path, ...]:
     """Where none are stored: the folder below which the source has its copy's name, or its own."""
     if stored is None:
         parts = PurePosixPath(output).parts
         depth = len(parts) if source.parts[1:][-len(parts) :] == parts else 1
         return (Path(os.path.realpath(Path(*source.parts[:-depth]))),)
-    if not (isinstance(stored, list) and all(isinstance(p, str) and "\0" not in p for p in stored)):
-        raise ValueError('"gather" must be a list of folders, each in quotes')
     return tuple(Path(os.path.realpath(source.parent / place)) for place in stored)
 
 
@@ -129,11 +173,8 @@ def rigid_matrix(values: Any) -> Matrix:
 
 
 def read_manifest(path: Path) -> list[ManifestRow]:
-    """A row with a mistake becomes a failed Entry; only a fault of the whole file is raised."""
-    try:
-        return decode_manifest(path.read_bytes(), path)
-    except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}") from error
+    """A row with a mistake becomes a failed row; only a fault of the whole file is raised."""
+    return _decode(schema.read_json(path), path)
 
 
 def write_manifest(
@@ -144,24 +185,7 @@ def write_manifest(
 
 
 def decode_manifest(data: bytes, path: Path) -> list[ManifestRow]:
-    try:
-        document = json.loads(data)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise FileError(path, f"is not valid JSON at {place}: {error.msg}") from error
-    except UnicodeDecodeError as error:
-        raise FileError(path, "is not Unicode text; save it as UTF-8") from error
-    except (RecursionError, ValueError) as error:
-        raise FileError(path, f"is not valid JSON: {error}") from error
-    version = document.get("format") if isinstance(document, dict) else None
-    if isinstance(version, int | float) and version > FORMAT:
-        raise FileError(path, f"has format {version}, which needs a newer QAE Studio")
-    if version not in (FORMAT, str(FORMAT)) or not isinstance(document.get("shapes"), list):
-        raise FileError(
-            path, f'is not a manifest, which has "format": {FORMAT} and "shapes": [...]'
-        )
-    folder = Path(os.path.realpath(path.parent))
-    return [_decode_row(row, n, folder) for n, row in enumerate(document["shapes"], 1) if row]
+    return _decode(schema.parse_json(data, path), path)
 
 
 def encode_manifest(
@@ -184,26 +208,39 @@ def encode_manifest(
     return text.encode("utf-8", "backslashreplace")
 
 
+def _decode(stored: Any, path: Path) -> list[ManifestRow]:
+    schema.refuse_newer(stored, FORMAT, path)
+    if (manifest := or_default(stored, _Manifest)) is None:
+        raise FileError(
+            path, f'is not a manifest, which has "format": {FORMAT} and "shapes": [...]'
+        )
+    folder = Path(os.path.realpath(path.parent))
+    return [_decode_row(row, n, folder) for n, row in enumerate(manifest.shapes, 1) if row]
+
+
 def _decode_row(row: Any, number: int, folder: Path) -> ManifestRow:
+    """In stages, so that a row with a mistake still claims its source and its output."""
     if isinstance(row, dict) and row.get("error") == _INTERRUPTED:
         row = row.get("previous", row)
     place: dict[str, Any] = {"source": f"row {number}"}
-    status = ""
+    given, status = schema.without_nulls(row) if isinstance(row, dict) else {}, ""
     try:
-        if not isinstance(row, dict) or not (source := _text(row, "source")):
+        named = checked(given, _Source)
+        if not named.source:
             raise ValueError('the row has no "source"')
-        place = {"source": source, "base": _base(source, _text(row, "base"), folder)}
-        status = (_text(row, "status") or "aligned").strip().lower()
+        place = {"source": named.source, "base": _base(named.source, named.base, folder)}
+        outcome = checked(given, _Outcome)
+        status = (outcome.status or "aligned").strip().lower()
         extra = {key: value for key, value in row.items() if key not in _KNOWN_FIELDS}
-        if status == "failed" and row.get("matrix") is None:
-            error = _text(row, "error") or "marked as failed"
+        if status == "failed" and "matrix" not in given:
+            error = or_default(given.get("error"), Text) or "marked as failed"
             return ManifestRow(**place, status="failed", error=error, extra=extra)
-        place["output"] = PurePosixPath(_text(row, "output") or Path(source).name).as_posix()
+        place["output"] = PurePosixPath(outcome.output or Path(named.source).name).as_posix()
         if status == "failed" and "error" in row:
             status = "aligned"  # we refused this row, and its matrix may have been put right
         if status not in _WITH_COPY:
             raise ValueError(f'the status is "{status}"; only "aligned" and "unsure" are applied')
-        return _decode_pose(row, **place, status=status, extra=extra)
+        return _decode_pose(given, **place, status=status, extra=extra)
     except (ValueError, UsageError) as error:
         if status in _WITH_COPY:
             row = row | {"status": "failed", "error": str(error)}
@@ -212,52 +249,16 @@ def _decode_row(row: Any, number: int, folder: Path) -> ManifestRow:
         )
 
 
-def _decode_pose(row: dict[str, Any], **fields: Any) -> ManifestRow:
-    notes, origin = row.get("notes"), row.get("origin")
-    up, front = (text and parse_axis(text) for text in (_text(row, "up"), _text(row, "front")))
-    if up and front:
-        Frame(up, front)  # refuses two axes that are the same
-    fields |= {
-        "category": _text(row, "category"),
-        **{key: _share(row.get(key)) for key in ("confidence", *_CONFIDENCES)},
-        "matrix": rigid_matrix(row.get("matrix")),
-        "up": up or None,
-        "front": front or None,
-        "origin": origin if origin in get_args(Origin) else None,
-        "message": _text(row, "message") or "",
-        "notes": tuple(map(str, notes)) if isinstance(notes, list) else (),
-        "planned": row.get("planned") is True,
-    }
-    receipt = _decode_receipt(row.get("receipt"))
+def _decode_pose(given: dict[str, Any], **fields: Any) -> ManifestRow:
+    pose = checked(given, _Pose)
+    remarks = {key: or_default(given[key], kind) for key, kind in _REMARKS.items() if key in given}
+    fields |= structs.asdict(pose) | vars(pose.parsed()) | schema.without_nulls(remarks)
+    receipt = fields.get("receipt")
     wanted = (receipt.wanted or fields["output"]) if receipt else ""
-    fields["gather"] = decode_gather(row.get("gather"), fields["base"] / fields["source"], wanted)
-    edited = receipt is None or receipt.decision != ManifestRow(**fields).decision
-    return ManifestRow(**fields, receipt=receipt, corrected=edited or row.get("corrected") is True)
-
-
-def _decode_receipt(stored: Any) -> Receipt | None:
-    """A receipt only saves work, so a damaged one counts as none."""
-    try:
-        receipt = Receipt(**stored)
-        texts = [receipt.wanted, *receipt.companions.values(), *receipt.inputs]
-        return None if "\0" in "".join(texts) else receipt
-    except (TypeError, AttributeError):
-        return None
-
-
-def _share(value: Any) -> float | None:
-    """The confidence is only for show, so one that makes no sense counts as none."""
-    try:
-        return float(value) if 0 <= float(value) <= 1 else None
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-def _text(row: dict[str, Any], key: str) -> str | None:
-    value = row.get(key)
-    if value is not None and (not isinstance(value, str) or "\0" in value):
-        raise ValueError(f'"{key}" must be text in quotes')
-    return value
+    gather = decode_gather(pose.gather, fields["base"] / fields["source"], wanted)
+    fields |= {"matrix": rigid_matrix(pose.matrix), "gather": gather}
+    row = ManifestRow(**fields)
+    return row if receipt and receipt.decision == row.decision else replace(row, corrected=True)
 
 
 def _base(source: str, stored: str | None, folder: Path) -> Path:
@@ -277,6 +278,7 @@ def _encode_row(entry: ManifestRow, folder: Path) -> Any:
     if entry.status != "failed":
         row["output"] = entry.output
         row |= {key: getattr(entry, key) for key in ("status", "category", "confidence", "matrix")}
+        row["scale"] = float(entry.scale)
         if entry.up_confidence is not None:
             row |= {key: getattr(entry, key) for key in _CONFIDENCES}
         keys = ("up", "front", "origin", "message", "notes", "planned", "corrected")

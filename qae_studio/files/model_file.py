@@ -2,12 +2,14 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any
 
 import torch
+from msgspec import Meta, Struct
 from torch import Tensor
 from torch.nn import functional
 
+from qae_studio.files.schema import Share, checked
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.edges import DIRECTIONS
 from qae_studio.learning.coalign import DESCRIPTOR_SIZE
@@ -19,66 +21,78 @@ from qae_studio.learning.network import Architecture
 from qae_studio.learning.settings import Representation, TrainSettings
 
 FORMAT = 2
-_NUMBERS = ("temperature", "least_overlap", "surface_level")
 _WIDEST_LAYER = 4096
+_AS_THEY_ARE = (
+    *("history", "terms", "edges", "frames"),
+    *("temperature", "least_overlap", "surface_level"),
+)
+
+
+class _Description(Struct, kw_only=True, omit_defaults=True):
+    representation: Representation
+    architecture: Architecture
+    categories: tuple[Category, ...]
+    settings: dict[str, Any]
+    history: tuple[HistoryRow, ...]
+    terms: str
+    general: bool = False
+    edges: tuple[Annotated[float, Meta(ge=-1, le=1)], ...] = ()
+    lesson_categories: tuple[str, ...]
+    mark_categories: tuple[str, ...] = ()
+    frames: tuple[Share, ...] = ()
+    proven: Share | None = None
+    temperature: float
+    least_overlap: float
+    surface_level: float
 
 
 def save_model(model: Model, path: Path) -> None:
     tensors = dict(model.network.state_dict())
     taught = {"lessons": model.lessons, "marks": model.marks}
     tensors |= {name: each.portraits for name, each in taught.items() if each}
-    description = {
-        "representation": model.representation,
-        "architecture": asdict(model.network.architecture),
-        "categories": [asdict(kind) for kind in model.kinds],
-        "settings": asdict(model.settings),
-        "history": model.history,
-        "terms": model.terms,
-        **({"general": True} if model.is_general else {}),
-        **({"edges": model.edges} if model.edges else {}),
-        "lesson_categories": model.lessons.categories if model.lessons else [],
-        **({"mark_categories": model.marks.categories} if model.marks else {}),
-        **({"frames": model.frames} if model.frames else {}),
-        **({"proven": model.proven} if model.proven else {}),
-        **{name: getattr(model, name) for name in _NUMBERS},
-    }
+    description = _Description(
+        representation=model.representation,
+        architecture=model.network.architecture,
+        categories=model.kinds,
+        settings=asdict(model.settings),
+        general=model.is_general,
+        lesson_categories=model.lessons.categories if model.lessons else (),
+        mark_categories=model.marks.categories if model.marks else (),
+        proven=model.proven or None,
+        **{name: getattr(model, name) for name in _AS_THEY_ARE},
+    )
     write_tensors(path, "model", FORMAT, {k: v.half() for k, v in tensors.items()}, description)
 
 
 def load_model(path: Path, device: torch.device) -> Model:
     with reading_tensors(path, "model", FORMAT) as (tensors, description):
-        if description["representation"] not in get_args(Representation):
-            raise ValueError(f"unknown representation {description['representation']!r}")
+        stored = checked(description, _Description)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some weights are not numbers")
-        lessons = _lessons(tensors, "lessons", description["lesson_categories"])
-        marks = _lessons(tensors, "marks", description.get("mark_categories", ()))
-        kinds = tuple(Category(**kind) for kind in description["categories"])
-        settings = TrainSettings.from_dict(description["settings"])
-        domain = domain_of(settings)
-        usual = domain.architecture(len(kinds))
-        network = domain.network(_architecture(description["architecture"], usual))
-        network.load_state_dict(tensors)
-        numbers = {name: float(description[name]) for name in _NUMBERS}
-        history = tuple(HistoryRow(*row) for row in description["history"])
-        terms = str(description["terms"])
-        edges = tuple(map(float, description.get("edges", ())))
-        if len(edges) not in (0, DIRECTIONS) or not all(abs(value) <= 1 for value in edges):
+        if len(stored.edges) not in (0, DIRECTIONS):
             raise ValueError("its edge directions make no sense")
-        frames = tuple(map(float, description.get("frames", ())))
-        proven = float(description.get("proven", 0))
-        whole = not frames or (len(frames) == 24 and abs(sum(frames) - 1) < 0.01)
-        if not whole or not all(0 <= value <= 1 for value in (*frames, proven)):
+        if stored.frames and (len(stored.frames) != 24 or abs(sum(stored.frames) - 1) >= 0.01):
             raise ValueError("the odds of its frame make no sense")
-    network.to(device).requires_grad_(False)
-    fields: dict[str, Any] = {"is_general": description.get("general") is True, **numbers}
-    fields |= {"marks": marks, "frames": frames, "proven": proven}
+        lessons = _lessons(tensors, "lessons", stored.lesson_categories)
+        marks = _lessons(tensors, "marks", stored.mark_categories)
+        settings = TrainSettings.from_dict(stored.settings)
+        domain = domain_of(settings)
+        usual = domain.architecture(len(stored.categories))
+        network = domain.network(_architecture(stored.architecture, usual))
+        network.load_state_dict(tensors)
     return Model(
-        network, kinds, settings, history, edges=edges, terms=terms, lessons=lessons, **fields
+        network.to(device).requires_grad_(False),
+        stored.categories,
+        settings,
+        lessons=lessons,
+        marks=marks,
+        proven=stored.proven or 0.0,
+        is_general=stored.general,
+        **{name: getattr(stored, name) for name in _AS_THEY_ARE},
     )
 
 
-def _lessons(tensors: dict[str, Tensor], name: str, categories: list[str]) -> Lessons | None:
+def _lessons(tensors: dict[str, Tensor], name: str, categories: tuple[str, ...]) -> Lessons | None:
     """Takes them out of `tensors`. Older ones are silhouettes, with no creases."""
     if not categories:
         return None
@@ -86,16 +100,16 @@ def _lessons(tensors: dict[str, Tensor], name: str, categories: list[str]) -> Le
     if portraits.shape[1] not in (DESCRIPTOR_SIZE, PORTRAIT_SIZE):
         raise ValueError(f"its {name} are of the wrong size")
     portraits = functional.pad(portraits, (0, PORTRAIT_SIZE - portraits.shape[1]))
-    return Lessons(portraits, tuple(map(str, categories)))
+    return Lessons(portraits, categories)
 
 
-def _architecture(stored: dict, usual: Architecture) -> Architecture:
+def _architecture(stored: Architecture, usual: Architecture) -> Architecture:
     """Checked before it is built, since building allocates what the description asks for."""
-    encoder, decoder = tuple(stored["encoder_widths"]), tuple(stored["decoder_widths"])
+    encoder, decoder = stored.encoder_widths, stored.decoder_widths
     levels = len(usual.encoder_widths), len(usual.decoder_widths)
-    widths = [*encoder, *decoder, stored["view_size"], usual.categories]
+    widths = [*encoder, *decoder, stored.view_size, usual.categories]
     if (len(encoder), len(decoder)) != levels or max(widths) > _WIDEST_LAYER:
         raise ValueError("its layers do not fit its resolution")
     return replace(
-        usual, encoder_widths=encoder, view_size=stored["view_size"], decoder_widths=decoder
+        usual, encoder_widths=encoder, view_size=stored.view_size, decoder_widths=decoder
     )

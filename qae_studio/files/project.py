@@ -2,20 +2,34 @@
 
 import json
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from qae_studio.errors import FileError, UsageError
+from qae_studio.files import schema
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.conventions import Program
-from qae_studio.files.landmarks_project import Landmarks, decode_landmarks, encode_landmarks
-from qae_studio.files.manifest import decode_gather, encode_gather, relative_path, rigid_matrix
+from qae_studio.files.landmarks_project import (
+    Landmarks,
+    StoredLandmarks,
+    decode_landmarks,
+    encode_landmarks,
+)
+from qae_studio.files.manifest import (
+    Axes,
+    decode_gather,
+    encode_gather,
+    relative_path,
+    rigid_matrix,
+)
+from qae_studio.files.schema import Share, Text, Texts, checked
 from qae_studio.files.seal import Seal
-from qae_studio.geometry.frames import Frame, Origin, Stated, parse_axis
+from qae_studio.geometry.frames import Frame, Origin, Stated
 from qae_studio.geometry.planar import signed
 from qae_studio.geometry.pose import Rule
 
@@ -80,182 +94,178 @@ class Project:
     landmarks: Landmarks = field(default_factory=Landmarks)
 
 
-_FLAGS = [each.name for each in fields(SavedRow) if each.type is bool]
-_CONFIDENCES = ("up_confidence", "front_confidence")
+class _StoredSeal(Struct):
+    digest: Text
+    inputs: Texts
+
+
+class _StoredRow(Struct, kw_only=True):
+    source: Text
+    output: Text | None = None
+    rotation: Annotated[list[Any], Meta(description="3 rows of 3 numbers")] | None = None
+    category: Text | None = None
+    confidence: Share = 0.0
+    up_confidence: Share | None = None
+    front_confidence: Share | None = None
+    message: Text = ""
+    stands: Axes | UnsetType = UNSET
+    review: Review = "open"
+    category_chosen: bool = False
+    sure: bool = False
+    moved: bool = False
+    pending: bool | None = None  # None: unless it has a rotation
+    locked: bool = False
+    example: bool = False
+    alone: bool = False
+    frame: Axes | UnsetType = UNSET
+    shift: Annotated[tuple[float, ...], Meta(description="3 numbers")] | UnsetType = UNSET
+    seal: _StoredSeal | None = None
+    gather: Texts | None = None
+
+
+class _StoredImage(Struct):
+    source: Text
+    output: Text | None = None
+    turn: Annotated[float, Meta(ge=-360, le=360, description="from -360 to 360")] | None = None
+
+
+class _StoredExport(Struct):
+    preset: Preset = "format"
+    frame: Axes | None = None
+    origin: Origin = "keep"
+    folder: Text | None = None
+
+
+class _StoredProject(Struct, kw_only=True):
+    kind: str = _KIND
+    format: int
+    saved_in: Text | None = None
+    model: Text | None = None
+    depth_model: Text | None = None
+    images: tuple[_StoredImage, ...] = ()
+    match: StoredLandmarks = msgspec.field(default_factory=StoredLandmarks)
+    rule: Rule = "scores"
+    export: _StoredExport = msgspec.field(default_factory=_StoredExport)
+    shapes: list[Any]  # each is checked alone, to name it in an error
+
+
+# The fields that are stored just as a row holds them.
+_AS_THEY_ARE = {each.name for each in fields(SavedRow)}.intersection(
+    _StoredRow.__struct_fields__
+) - {"rotation", "frame", "shift", "seal", "gather"}
 
 
 def write_project(path: Path, project: Project) -> None:
-    folder = Path(os.path.realpath(path.parent))
+    folder, export = Path(os.path.realpath(path.parent)), project.export
 
-    def place(target: Path | None) -> str | None:
+    def place(target: Path | None) -> Any:
         return None if target is None else relative_path(target, folder)
 
-    export = project.export
-    head = {
-        "kind": _KIND,
-        "format": FORMAT,
-        "saved_in": folder.as_posix(),
-        "model": place(project.model_path),
-        "depth_model": place(project.depth_model_path),
-        "images": [
-            {"source": place(each.path), "output": each.relative.as_posix(), "turn": each.degrees}
+    head = _StoredProject(
+        format=FORMAT,
+        saved_in=folder.as_posix(),
+        model=place(project.model_path),
+        depth_model=place(project.depth_model_path),
+        images=tuple(
+            _StoredImage(place(each.path), each.relative.as_posix(), each.degrees)
             for each in project.images
-        ],
-        "match": encode_landmarks(project.landmarks, place),
-        "rule": project.rule,
-        "export": {
-            "preset": export.preset,
-            "frame": export.frame and vars(export.frame),
-            "origin": export.origin,
-            "folder": place(export.folder),
-        },
-    }
-    rows = (
-        {
-            "source": place(row.path),
-            "output": row.relative.as_posix(),
-            "rotation": None if row.rotation is None else (row.rotation + 0.0).tolist(),
-            "category": row.category,
-            "confidence": float(row.confidence),
-            **{key: getattr(row, key) for key in _CONFIDENCES},
-            "message": row.message,
-            **({"stands": vars(row.stated)} if row.stated != Stated() else {}),
-            "review": row.review,
-            **{flag: bool(getattr(row, flag)) for flag in _FLAGS},
-            **({"frame": vars(row.frame), "shift": row.shift} if row.frame else {}),
-            "seal": row.seal and row.seal._asdict(),
-            "gather": encode_gather(row.gather, row.path),
-        }
-        for row in project.rows
+        ),
+        match=encode_landmarks(project.landmarks, place),
+        rule=project.rule,
+        export=_StoredExport(
+            export.preset,
+            Axes(**vars(export.frame)) if export.frame else None,
+            export.origin,
+            place(export.folder),
+        ),
+        shapes=[],
     )
+    rows = (schema.plain(_encode_row(row, place(row.path))) for row in project.rows)
     lines = ",\n".join(f"  {json.dumps(row)}" for row in rows)  # a line a shape, for diffs
-    opening = json.dumps(head, indent=1).removesuffix("\n}")
-    write_atomic(path, f'{opening},\n "shapes": [\n{lines}\n ]\n}}\n'.encode())
+    opening = json.dumps(schema.plain(head), indent=1).removesuffix("]\n}")
+    write_atomic(path, f"{opening}\n{lines}\n ]\n}}\n".encode())
 
 
 def read_project(path: Path) -> Project:
-    try:
-        stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is damaged, or is not a project: {error}") from error
+    stored = schema.read_json(path, object_hook=schema.without_nulls)
     if not isinstance(stored, dict) or stored.get("kind") != _KIND:
         raise FileError(path, "is not a QAE Studio project")
+    schema.refuse_newer(stored, FORMAT, path)
     try:
-        if (version := _field(stored, "format", int)) > FORMAT:
-            raise FileError(path, f"has format {version}, which needs a newer QAE Studio")
-        return _decode(stored, Path(os.path.realpath(path.parent)))
-    except (ValueError, OverflowError, UsageError) as error:
+        return _decode(checked(stored, _StoredProject), Path(os.path.realpath(path.parent)))
+    except (ValueError, UsageError) as error:
         raise FileError(path, f"is damaged: {error}") from error
 
 
-def _decode(stored: dict[str, Any], folder: Path) -> Project:
-    saved_in = Path(_field(stored, "saved_in", str, str(folder)))
+def _decode(stored: _StoredProject, folder: Path) -> Project:
+    bases = folder, Path(stored.saved_in or folder)
 
-    def place(text: str | None) -> Path | None:
+    def place(text: str | None) -> Any:
         """Beside the project if the two were moved together, else where it was."""
         if text is None:
             return None
-        here, before = (Path(os.path.normpath(base / text)) for base in (folder, saved_in))
+        here, before = (Path(os.path.normpath(base / text)) for base in bases)
         return before if os.path.lexists(before) and not os.path.lexists(here) else here
 
-    rows = []
-    for number, row in enumerate(_field(stored, "shapes", list), 1):
+    rows, export = [], stored.export
+    for number, shape in enumerate(stored.shapes, 1):
         try:
-            source = place(_field(row, "source", str))
-            assert source is not None
-            rows.append(_decode_row(row, source))
+            row = checked(shape, _StoredRow)
+            rows.append(_decode_row(row, place(row.source)))
         except (ValueError, UsageError) as error:
             raise ValueError(f"in shape {number}, {error}") from error
-    export = _field(stored, "export", dict, {})
-    choices = ExportChoices(
-        _choice(export, "preset", Preset),
-        _frame(export),
-        _choice(export, "origin", Origin),
-        place(_field(export, "folder", str, None)),
+    return Project(
+        tuple(rows),
+        place(stored.model),
+        stored.rule,
+        ExportChoices(export.preset, _frame(export.frame), export.origin, place(export.folder)),
+        tuple(_decode_image(image, place(image.source)) for image in stored.images),
+        place(stored.depth_model),
+        decode_landmarks(stored.match, place),
     )
-    model = place(_field(stored, "model", str, None))
-    images = tuple(_decode_image(image, place) for image in _field(stored, "images", list, []))
-    depth_model = place(_field(stored, "depth_model", str, None))
-    landmarks = decode_landmarks(_field(stored, "match", dict, {}), place)
-    rule = _choice(stored, "rule", Rule)
-    return Project(tuple(rows), model, rule, choices, images, depth_model, landmarks)
 
 
-def _decode_image(image: Any, place: Callable[[str], Path | None]) -> SavedImage:
-    source, degrees = place(_field(image, "source", str)), _field(image, "turn", int | float, None)
-    assert source is not None
-    if degrees is not None and not -360 <= degrees <= 360:
-        raise ValueError('an image\'s "turn" must lie between -360 and 360 degrees')
-    output = Path(_field(image, "output", str, source.name))
-    return SavedImage(source, output, None if degrees is None else signed(degrees))
+def _decode_image(image: _StoredImage, source: Path) -> SavedImage:
+    degrees = None if image.turn is None else signed(image.turn)
+    return SavedImage(source, Path(image.output or source.name), degrees)
 
 
-def _decode_row(row: dict[str, Any], source: Path) -> SavedRow:
-    rotation, shift = _field(row, "rotation", list, None), _field(row, "shift", list, [0, 0, 0])
+def _encode_row(row: SavedRow, source: str) -> _StoredRow:
+    return _StoredRow(
+        source=source,
+        output=row.relative.as_posix(),
+        rotation=None if row.rotation is None else (row.rotation + 0.0).tolist(),
+        stands=Axes(**vars(row.stated)) if row.stated != Stated() else UNSET,
+        frame=Axes(**vars(row.frame)) if row.frame else UNSET,
+        shift=row.shift if row.frame else UNSET,
+        seal=_StoredSeal(*row.seal) if row.seal else None,
+        gather=tuple(encode_gather(row.gather, row.path)),
+        **{name: getattr(row, name) for name in _AS_THEY_ARE},
+    )
+
+
+def _decode_row(row: _StoredRow, source: Path) -> SavedRow:
     matrix = np.eye(4)
     try:
-        matrix[:3, :3] = np.eye(3) if rotation is None else np.reshape(rotation, (3, 3))
-        matrix[:3, 3] = np.reshape(shift, 3)
-    except (TypeError, ValueError) as error:
+        matrix[:3, :3] = np.eye(3) if row.rotation is None else np.reshape(row.rotation, (3, 3))
+        matrix[:3, 3] = np.reshape(row.shift or (0, 0, 0), 3)
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError('"rotation" must be 3 rows of 3 numbers, and "shift" 3 numbers') from error
-    matrix = np.array(rigid_matrix(matrix))
-    output = _field(row, "output", str, source.name)
+    matrix, output = np.array(rigid_matrix(matrix)), row.output or source.name
+    if row.pending is None:
+        row.pending = row.rotation is None
     return SavedRow(
         source,
         Path(output),
-        seal=_seal(row),
-        gather=decode_gather(row.get("gather"), source, output),
-        rotation=None if rotation is None else matrix[:3, :3],
-        category=_field(row, "category", str, None),
-        confidence=_share(row, "confidence") or 0.0,
-        up_confidence=_share(row, "up_confidence"),
-        front_confidence=_share(row, "front_confidence"),
-        stated=_stated(_field(row, "stands", dict, {})),
-        message=_field(row, "message", str, ""),
-        review=_choice(row, "review", Review),
-        frame=_frame(row),
+        rotation=None if row.rotation is None else matrix[:3, :3],
+        stated=row.stands.parsed() if row.stands else Stated(),
+        frame=_frame(row.frame or None),
         shift=tuple(matrix[:3, 3].tolist()),
-        **{flag: _field(row, flag, bool, flag == "pending" and not rotation) for flag in _FLAGS},
+        seal=Seal(row.seal.digest, row.seal.inputs) if row.seal else None,
+        gather=decode_gather(row.gather, source, output),
+        **{name: getattr(row, name) for name in _AS_THEY_ARE},
     )
 
 
-def _share(row: dict[str, Any], key: str) -> float | None:
-    share = _field(row, key, int | float, None)
-    if share is not None and not 0 <= share <= 1:
-        raise ValueError(f'"{key}" must lie between 0 and 1')
-    return share
-
-
-def _stated(stands: dict[str, Any]) -> Stated:
-    axes = (_field(stands, key, str, None) for key in ("up", "front"))
-    return Stated(*(parse_axis(axis) if axis else None for axis in axes))
-
-
-def _field(stored: Any, key: str, kind: Any, default: Any = ...) -> Any:
-    value = stored.get(key) if isinstance(stored, dict) else None
-    if value is None and default is not ...:
-        return default
-    if not isinstance(value, kind) or (isinstance(value, str) and "\0" in value):
-        raise ValueError(f'"{key}" is missing, or holds the wrong kind of value')
-    return value
-
-
-def _choice(stored: dict[str, Any], key: str, literal: Any) -> Any:
-    allowed = get_args(literal)
-    if (value := _field(stored, key, str, allowed[0])) not in allowed:
-        raise ValueError(f'"{key}" must be one of {", ".join(allowed)}')
-    return value
-
-
-def _seal(row: dict[str, Any]) -> Seal | None:
-    if (seal := _field(row, "seal", dict, None)) is None:
-        return None
-    inputs = (_field({"inputs": name}, "inputs", str) for name in _field(seal, "inputs", list))
-    return Seal(_field(seal, "digest", str), tuple(inputs))
-
-
-def _frame(stored: dict[str, Any]) -> Frame | None:
-    frame = _field(stored, "frame", dict, None)
-    return None if frame is None else Frame(_field(frame, "up", str), _field(frame, "front", str))
+def _frame(axes: Axes | None) -> Frame | None:
+    return None if axes is None else Frame(**vars(axes.parsed()))

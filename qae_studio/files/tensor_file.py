@@ -12,12 +12,13 @@ from torch import Tensor
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.schema import plain
 
 
 def write_tensors(
-    path: Path, kind: str, version: int, tensors: dict[str, Tensor], description: dict[str, Any]
+    path: Path, kind: str, version: int, tensors: dict[str, Tensor], description: Any
 ) -> None:
-    metadata = {f"qae_studio_{kind}": json.dumps({"format": version, **description})}
+    metadata = {f"qae_studio_{kind}": json.dumps({"format": version, **plain(description)})}
     stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     write_atomic(path, save(stored, metadata))
 

@@ -9,12 +9,14 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import platformdirs
+from msgspec import Struct
 
 from qae_studio.errors import FileError, UsageError
+from qae_studio.files import schema
 from qae_studio.files.atomic import write_atomic
 from qae_studio.learning.settings import TrainSettings
 
@@ -83,6 +85,31 @@ class Run:
         return self.folder / f"run-{self.number}{MODEL_SUFFIX}"
 
 
+class _StoredPlan(Struct):
+    title: str
+    paths: schema.Texts
+    aligned: schema.Texts
+    settings: dict[str, Any]
+    category: str
+    device: str
+
+    def opened(self) -> Plan:
+        paths, aligned = (tuple(map(Path, names)) for names in (self.paths, self.aligned))
+        settings = TrainSettings.from_dict(self.settings)
+        return Plan(self.title, paths, aligned, settings, self.category, self.device)
+
+
+class _Record(Struct, kw_only=True):
+    format: int
+    started: datetime
+    state: State
+    error: str
+    advice: tuple[str, ...] = ()
+    terms: str = ""
+    unreadable: dict[str, str]
+    plan: _StoredPlan
+
+
 def runs_folder() -> Path:
     chosen = os.environ.get(FOLDER_VARIABLE)
     return Path(chosen or platformdirs.user_data_path("QAE Studio", False) / "runs").absolute()
@@ -100,44 +127,32 @@ def create_run(plan: Plan) -> Run:
 
 
 def save_run(run: Run) -> Run:
-    record = {
-        "format": FORMAT,
-        "started": run.started.isoformat(timespec="seconds"),
-        "state": run.state,
-        "error": run.error,
-        "advice": run.advice,
-        "terms": run.terms,
-        "unreadable": {str(path): cause for path, cause in run.unreadable.items()},
-        "plan": asdict(run.plan),
-    }
-    write_atomic(run.folder / _RECORD, json.dumps(record, indent=1, default=str).encode())
+    record = _Record(
+        format=FORMAT,
+        started=run.started.replace(microsecond=0),
+        state=run.state,
+        error=run.error,
+        advice=run.advice,
+        terms=run.terms,
+        unreadable={str(path): cause for path, cause in run.unreadable.items()},
+        plan=_StoredPlan(**asdict(run.plan)),
+    )
+    write_atomic(run.folder / _RECORD, json.dumps(schema.plain(record), indent=1).encode())
     return run
 
 
 def load_run(folder: Path) -> Run:
     path = folder / _RECORD
+    stored = schema.read_json(path)
+    schema.refuse_newer(stored, FORMAT, path)
     try:
-        record = json.loads(path.read_bytes())
-        if record["format"] > FORMAT:
-            raise FileError(path, "was written by a newer QAE Studio; update to see this run")
-        stored = record["plan"]
-        plan = Plan(
-            str(stored["title"]),
-            tuple(map(Path, stored["paths"])),
-            tuple(map(Path, stored["aligned"])),
-            TrainSettings.from_dict(stored["settings"]),
-            str(stored["category"]),
-            str(stored["device"]),
-        )
-        unreadable = {Path(name): str(cause) for name, cause in record["unreadable"].items()}
-        started = datetime.fromisoformat(record["started"])
-        if record["state"] not in get_args(State):
-            raise ValueError(f"unknown state {record['state']}")
-        run = Run(folder, plan, started, record["state"], unreadable, str(record["error"]))
-        advice = tuple(map(str, record.get("advice", ())))
-        run = replace(run, advice=advice, terms=str(record.get("terms", "")))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, UsageError) as error:
+        record = schema.checked(stored, _Record)
+        plan = record.plan.opened()
+    except (ValueError, TypeError, UsageError) as error:
         raise FileError(path, f"is not a readable record of a run ({error})") from error
+    unreadable = {Path(name): cause for name, cause in record.unreadable.items()}
+    told = record.error, record.advice, record.terms
+    run = Run(folder, plan, record.started, record.state, unreadable, *told)
     # The model is written last and whole, so it is the proof, even after a kill.
     if run.model_path.exists():
         return replace(run, state="finished")

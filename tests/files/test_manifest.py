@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -20,6 +20,11 @@ from qae_studio.files.manifest import (
 )
 
 IDENTITY = np.eye(4).tolist()
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text() | st.just("\udce9"),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["source", "\udce9"]), inner),
+    max_leaves=4,
+)
 ROW = {"source": "стул.obj", "status": "aligned", "matrix": IDENTITY}
 
 
@@ -47,7 +52,9 @@ def test_round_trip(tmp_path_factory, seed, text):
     path = tmp_path_factory.getbasetemp() / "m.json"
     rows = [
         entry(matrix=rigid_matrix(rigid(seed)), up="+Z", message=text, extra={"mine": [text]}),
-        entry(matrix=rigid_matrix(IDENTITY), front="-X", origin="floor", corrected=True),
+        entry(
+            matrix=rigid_matrix(IDENTITY), scale=0.001, front="-X", origin="floor", corrected=True
+        ),
         ManifestRow(source="caf\udce9.stl", status="failed", error="the file is empty"),
     ]
     assert decode_manifest(encode_manifest(rows, path), path) == rows
@@ -76,7 +83,13 @@ def test_a_rounded_matrix_becomes_exactly_rigid_and_stays_so(seed):
         ({"up": "sky"}, "not an axis"),
         ({"up": "z", "front": "-z"}, "two different axes"),
         ({"source": None}, 'no "source"'),
-        ({"output": 7}, "must be text"),
+        ({"output": 7}, '"output" must be text'),
+        ({"category": "a\0"}, '"category" must be text'),
+        ({"gather": ["maps", 3]}, '"gather" must be a list'),
+        *(
+            ({"scale": each}, '"scale" must be a number above 0')
+            for each in (0, np.nan, np.inf, "mm")
+        ),
     ],
 )
 def test_a_mistake_fails_its_own_row_however_often_it_is_saved(tmp_path, fields, cause):
@@ -91,6 +104,30 @@ def test_a_mistake_fails_its_own_row_however_often_it_is_saved(tmp_path, fields,
 def test_reads_what_editors_save_and_people_type(tmp_path, encoding):
     (row,) = read(tmp_path, ROW | {"status": " Aligned", "up": "z"}, {}, encoding=encoding)
     assert (row.source, row.output, row.status, row.up) == ("стул.obj", "стул.obj", "aligned", "+Z")
+
+
+def test_a_scale_is_always_written_and_to_change_it_is_a_correction(tmp_path):
+    write_manifest(tmp_path / "m.json", [entry(matrix=rigid_matrix(IDENTITY))])
+    (shown,) = json.loads((tmp_path / "m.json").read_text())["shapes"]
+    assert shown["scale"] == 1
+    rows = read(tmp_path, *(shown | {"scale": scale} for scale in (1, None, 25.4)))
+    assert [(row.scale, row.corrected) for row in rows] == [(1, False), (1, False), (25.4, True)]
+
+
+@settings(max_examples=200)
+@given(st.data(), JSON_VALUES)
+def test_any_value_in_a_row_costs_at_most_that_row(data, value):
+    path = Path("m.json")
+    stored = json.loads(encode_manifest([entry(matrix=rigid_matrix(IDENTITY))] * 2, path))
+    keys = sorted(ManifestRow.__dataclass_fields__)
+    stored["shapes"][0][data.draw(st.sampled_from(keys))] = value
+    rows = decode_manifest(json.dumps(stored).encode(), path)
+    assert [row.status for row in rows] in (
+        ["unsure", "unsure"],
+        ["failed", "unsure"],
+        ["aligned", "unsure"],
+    )
+    assert decode_manifest(encode_manifest(rows, path), path)[1] == rows[1]
 
 
 def test_a_confidence_is_a_share_or_nothing(tmp_path):

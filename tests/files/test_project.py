@@ -14,6 +14,7 @@ from qae_studio.geometry.frames import Frame, Stated
 
 with_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 text = st.text(st.characters(exclude_characters="\0"), min_size=1)
+POINT = {"name": "foot", "on": "a.obj", "at": [1, 2], "reference": [0, 0]}
 rows = st.builds(
     dict,
     rotation=st.none() | st.integers(0, 99).map(lambda n: Rotation.random(None, n).as_matrix()),
@@ -56,6 +57,18 @@ def test_a_project_saved_again_by_an_editor_still_opens(tmp_path, encoding):
     assert read_project(path).rows[0].path == project.rows[0].path
 
 
+def test_a_row_needs_only_its_source_and_null_is_the_default(tmp_path):
+    path, _ = saved(tmp_path)
+    shapes = [
+        {"source": "a.obj", "locked": None},
+        {"source": "b\udce9", "rotation": np.eye(3).tolist()},
+    ]
+    path.write_text(json.dumps({"kind": "QAE Studio project", "format": 1, "shapes": shapes}))
+    write_project(path, read_project(path))
+    rows = [(row.relative.name, row.pending, row.locked) for row in read_project(path).rows]
+    assert rows == [("a.obj", True, False), ("b\udce9", False, False)]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -66,6 +79,19 @@ def test_a_project_saved_again_by_an_editor_still_opens(tmp_path, encoding):
         (lambda stored: stored["shapes"][0].update(rotation=[1, 2]), "3 rows of 3"),
         (lambda stored: stored["shapes"][0].update(stands={"up": "w"}), "not an axis"),
         (lambda stored: stored["export"].update(origin="roof"), "keep, centre, floor"),
+        (lambda stored: stored["shapes"][0].update(confidence=7), '"confidence" must be a number'),
+        (lambda stored: stored["shapes"][0].update(locked=[]), 'shape 1, "locked" holds the wrong'),
+        (lambda stored: stored["export"].update(frame={"front": "+X"}), "two different axes"),
+        (lambda stored: stored.update(images=[{"source": "a", "turn": 999}]), r"images\[0\].turn"),
+        (lambda stored: stored["match"].update(points=[POINT, POINT]), "the same name"),
+        (
+            lambda stored: stored["match"].update(points=[POINT | {"at": [1, np.nan]}]),
+            'at" must be 2 or 3',
+        ),
+        (
+            lambda stored: stored["match"].update(points=[POINT | {"corrections": {"a.b": 1}}]),
+            "corrections",
+        ),
     ],
 )
 def test_a_fault_is_named(tmp_path, change, cause):

@@ -1,4 +1,4 @@
-"""The files in `tests/stored/v1` were written by version 0.1.0, which left two shapes as they were."""
+"""Version 0.1.0 wrote these files, and left two shapes as they were."""
 
 import json
 import shutil

@@ -10,6 +10,7 @@ from typing import Any
 
 from qae_studio.errors import FileError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.schema import checked, refuse_newer
 from qae_studio.workflows.paper.plan import Run
 
 FORMAT = 1
@@ -86,14 +87,12 @@ def load_record(path: Path) -> Record | None:
     """None if it or its model is missing or damaged: the run is then still to do."""
     try:
         body = json.loads(path.read_bytes())
-        if (version := body.pop("format")) > FORMAT:
-            raise FileError(path, f"has run format {version}: update QAE Studio to read it")
+        refuse_newer(body, FORMAT, path)
+        del body["format"]
         digests = body.pop("digest"), body["model_digest"]
         if digests != (digest_of(body), file_digest(model_beside(path))):
             return None
-        history = [Point(**point) for point in body.pop("history")]
-        val, test = (Scores(**body.pop(split)) for split in ("val", "test"))
-        return Record(history=history, val=val, test=test, **body)
+        return checked(body, Record)
     except (FileNotFoundError, AttributeError, LookupError, TypeError, ValueError):
         return None
     except OSError as error:
