@@ -48,7 +48,11 @@ def prepare(system_packages: str, extra: str = "") -> Path:
             )
     print(announcement(), file=sys.stderr)
     project = f".[{extra}]" if extra else "."
-    _run(PYTHON, "-m", "pip", "install", "--constraint", VERSIONS, "--editable", project)
+    install = (PYTHON, "-m", "pip", "install", "--constraint", VERSIONS)
+    _run(*install, "--editable", project)
+    if not extra:  # on its own, so that a system without its wheel gets all the rest
+        usd = ("--only-binary", ":all:", "usd-core")
+        _run(*install, *usd, if_it_fails="USD files cannot be read here; all else is set up.")
     stamp.write_text(wanted.hexdigest())
     return PYTHON
 
@@ -94,10 +98,13 @@ def _install_system_packages(names: list[str]) -> None:
     _run("apt-get", "install", "--yes", *missing)
 
 
-def _run(*command: str | Path) -> None:
+def _run(*command: str | Path, if_it_fails: str = "") -> None:
+    """With `if_it_fails`, that is said and the set-up goes on."""
     try:
         status = subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode
     except KeyboardInterrupt:
         sys.exit("Set-up stopped. Run this again to go on.")
-    if status:
+    if status and if_it_fails:
+        print(if_it_fails, file=sys.stderr)
+    elif status:
         sys.exit(f"Set-up stopped, because this failed: {' '.join(map(str, command))}")

@@ -1,5 +1,6 @@
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,7 +16,14 @@ def environment(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "VENV", tmp_path)
     monkeypatch.setattr(module.sys, "platform", "linux")
     monkeypatch.setattr(module, "commands", [], raising=False)
-    monkeypatch.setattr(module, "_run", lambda *command: module.commands.append(command))
+    monkeypatch.setattr(module, "no_wheel_for", None, raising=False)
+
+    def run(command, **options):
+        module.commands.append(command)
+        return SimpleNamespace(returncode=module.no_wheel_for in command)
+
+    monkeypatch.setattr(module, "subprocess", SimpleNamespace(run=run))
+    monkeypatch.setattr(module, "_install_system_packages", lambda names: None)
     on(monkeypatch, module, "Linux", "x86_64", (2, 34), (3, 11))
     return module
 
@@ -31,9 +39,19 @@ def test_the_download_is_announced_and_not_silenced_and_done_once(environment, c
     said = capsys.readouterr().err
     assert "GB" in said and environment.cpu_torch() in said
     environment.prepare("")
-    (command,) = environment.commands
+    command, usd = environment.commands
+    assert usd[-1] == "usd-core"
     assert "install" in command and not {"--quiet", "-q"} & set(command)
     assert not capsys.readouterr().err
+
+
+def test_set_up_goes_on_without_usd_but_not_without_the_project(environment, capsys):
+    environment.no_wheel_for = "."
+    with pytest.raises(SystemExit, match="Set-up stopped"):
+        environment.prepare("")
+    environment.no_wheel_for = "usd-core"
+    assert environment.prepare("") == environment.PYTHON
+    assert "USD files cannot be read" in capsys.readouterr().err
 
 
 def test_the_readme_installs_the_cpu_build_of_the_tested_torch(environment):

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from qae_studio.errors import UsageError
+from qae_studio.files import archives
 from qae_studio.files.images import IMAGE_SUFFIXES, is_image
 from qae_studio.files.meshes import SUFFIXES
+from qae_studio.files.meshes.limits import Refusal
+from qae_studio.files.meshes.usd_parts import layers_of_others
 from qae_studio.files.other_formats import why_unread
 
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -58,34 +62,63 @@ def find_sources(
 
     A named file is listed whatever its type, and so is a folder that cannot be searched: reading
     them fails with the cause. A search does not enter the folders in `exclude`.
+
+    A zip archive counts as a folder of its name, and its members' paths lead into the cache. It is
+    listed itself only if it cannot all be unpacked. A search leaves out the layers of a USD asset.
     """
+
+    def wanted(file: Path) -> bool:
+        return file.suffix.lower() in suffixes or file.suffix.lower() == ".zip"
+
     visited = {real_path(folder) for folder in exclude}
     real_folder = cache(os.path.realpath)
     sources: dict[str, Source] = {}
-    paths = list(map(Path, paths))
+    paths = [archives.usable_path(Path(path)) for path in paths]
     folders = {path: real_path(path) for path in paths if _is_folder(path)}
     for path in paths:
         _require(path)
         depth = len(path.parts)
         files: Iterable[Path] = [path]
         if path in folders:
-            files = _search(path, visited, lambda file: file.suffix.lower() in suffixes)
+            files = _search(path, visited, wanted)
         gather = (folders.get(path) or Path(real_folder(path.parent)), *folders.values())
         for found in sorted(files, key=path_order):
             relative = Path(*found.parts[depth:] or [path.name])
-            sources.setdefault(_place(found, real_folder), Source(found, relative, gather))
-    return list(sources.values())
+            source = Source(found, relative, gather)
+            for each in _members(source, wanted) if archives.is_archive(found) else [source]:
+                sources.setdefault(_place(each.path, real_folder), each)
+    layers = layers_of_others(source.path for source in sources.values()).difference(paths)
+    return [each for each in sources.values() if each.path not in layers]
+
+
+def _members(archive: Source, wanted: Callable[[Path], bool]) -> list[Source]:
+    try:
+        if not any(map(wanted, archives.member_names(archive.path))):  # spares unpacking it
+            return []
+        folder, problems = archives.unpacked(archive.path)
+    except (Refusal, OSError):
+        return [archive]
+    name = archive.path.stem.rstrip(". ")
+    if not name or os.path.lexists(archive.path.with_name(name)):  # it was unpacked beside itself
+        name += "-zip"
+    below, gather = archive.relative.with_name(name), (folder, *archive.gather[1:])
+    files = sorted(_search(folder, set(), wanted), key=path_order)
+    found = [Source(file, below / file.relative_to(folder), gather) for file in files]
+    return [*found, archive] if problems else found
 
 
 def unread_files(paths: Iterable[Path]) -> dict[Path, str]:
     """The 3D files that a search of `paths` passes over, each with the reason."""
     visited: set[Path] = set()
     paths = list(map(Path, paths))
-    found = (
-        file
-        for folder in filter(_is_folder, paths)
-        for file in _search(folder, visited, lambda file: bool(why_unread(file.name)))
-    )
+
+    def wanted(file: Path) -> bool:
+        return bool(why_unread(file.name)) or archives.is_archive(file)
+
+    found = [file for each in filter(_is_folder, paths) for file in _search(each, visited, wanted)]
+    for archive in list(filter(archives.is_archive, [*paths, *found])):
+        with suppress(Refusal, OSError):  # it is a source then, and fails with its cause
+            found += [archive / name for name in archives.member_names(archive)]
     # One that is named is tried, and fails with its cause. So does a folder that is closed to us.
     files = sorted(set(found).difference(paths), key=path_order)
     return {file: why for file in files if (why := why_unread(file.name)) and not _is_folder(file)}
@@ -125,7 +158,7 @@ def require_meshes_or_images(paths: Iterable[Path]) -> list[Source]:
     """The meshes or, only where there is none at all, the images: they might be its textures."""
     paths = list(paths)
     sources = find_sources(paths)
-    if not any(source.path.suffix.lower() in SUFFIXES for source in sources):
+    if not any(_is_mesh(source.path) for source in sources):
         images = find_sources(paths, suffixes=IMAGE_SUFFIXES)
         if are_images(source.path for source in images):
             return images
@@ -135,7 +168,11 @@ def require_meshes_or_images(paths: Iterable[Path]) -> list[Source]:
 def are_images(files: Iterable[Path]) -> bool:
     """Whether there are images among them, and no mesh."""
     files = list(files)
-    return not any(f.suffix.lower() in SUFFIXES for f in files) and any(map(is_image, files))
+    return not any(map(_is_mesh, files)) and any(map(is_image, files))
+
+
+def _is_mesh(file: Path) -> bool:
+    return file.suffix.lower() in SUFFIXES and file.suffix.lower() != ".zip"
 
 
 def _require(path: Path) -> None:

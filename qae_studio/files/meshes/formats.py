@@ -63,7 +63,10 @@ FORMATS = [
     Format("OBJ", (".obj",), ".obj"),
     Format("OFF", (".off",), ".off"),
     Format("PLY", (".ply",), ".ply"),
+    Format("STEP", (".step", ".stp"), ".step", Extra("step", "OCP", "cadquery-ocp-novtk")),
     Format("STL", (".stl",), ".stl"),
+    Format("USD", (".usd", ".usda", ".usdc", ".usdz"), ".usd", Extra("usd", "pxr", "usd-core")),
+    Format("Zip", (".zip",), ".zipped"),  # a search finds its members instead
 ]
 SUFFIXES = frozenset(suffix for each in FORMATS for suffix in each.suffixes)
 
