@@ -1,6 +1,7 @@
 """What reading a file gives: geometry to measure, and optionally colours to draw."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,17 @@ def _no_faces() -> np.ndarray:
     return np.empty((0, 3), np.int32)
 
 
+class Finish(NamedTuple):
+    """A material, other than its colour."""
+
+    name: str = ""
+    opacity: float = 1.0
+    uses_alpha: bool = False  # whether the texture's alpha is its opacity
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A piece of a shape with one material, in the shape's coordinates. For drawing only."""
+    """A piece of a shape with one material, in the shape's coordinates. Never measured."""
 
     vertices: np.ndarray  # (V, 3)
     faces: np.ndarray  # (F, 3), empty for points
@@ -19,6 +28,10 @@ class Part:
     vertex_colours: np.ndarray | None = None  # (V, 3) uint8
     uv: np.ndarray | None = None  # (V, 2), v = 0 at the bottom of the image
     texture: bytes | None = None  # an image file's bytes
+    # These are read only for a conversion.
+    normals: np.ndarray | None = None  # (V, 3), as authored, of any length
+    name: str = ""  # of the object that it belongs to
+    finish: Finish = field(default_factory=Finish)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +92,14 @@ class Shape:
         def move(points: np.ndarray) -> np.ndarray:
             return points @ matrix[:3, :3].T + shift
 
-        parts = tuple(replace(part, vertices=move(part.vertices)) for part in self.parts)
-        normals = None if self.normals is None else self.normals @ matrix[:3, :3].T
+        def turn(normals: np.ndarray | None) -> np.ndarray | None:
+            return None if normals is None else normals @ matrix[:3, :3].T
+
+        parts = tuple(
+            replace(part, vertices=move(part.vertices), normals=turn(part.normals))
+            for part in self.parts
+        )
+        normals = turn(self.normals)
         strokes = None if self.strokes is None else move(self.strokes)
         return replace(
             self, vertices=move(self.vertices), parts=parts, normals=normals, strokes=strokes

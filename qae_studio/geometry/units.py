@@ -3,6 +3,14 @@
 from math import isclose
 
 UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
+SPELLED_UNITS = {  # as 3MF and COLLADA write them
+    1e-6: "micron",
+    UNITS["mm"]: "millimeter",
+    UNITS["cm"]: "centimeter",
+    UNITS["m"]: "meter",
+    UNITS["in"]: "inch",
+    UNITS["ft"]: "foot",
+}
 
 
 def same_unit(first: float, second: float) -> bool:
@@ -24,4 +32,6 @@ def stated_unit(metres: float) -> float | None:
 
 def conversion(source: float, target: float) -> float:
     """The factor that takes a length in the unit `source` to the same length in `target`."""
-    return float(f"{source / target:.15g}")  # a foot is 12 inches, not 12.000000000000002
+    factor = source / target
+    short = float(f"{factor:.10g}")  # a foot is 12 inches, not 12.000000000000002
+    return short if isclose(short, factor, rel_tol=1e-14) else factor

@@ -21,6 +21,7 @@ from qae_studio.files.meshes.formats import SUFFIXES, format_for
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal, check_limit
 from qae_studio.files.meshes.patching import Turn, Writer, open_source
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.units import conversion, unit_name
 
 __all__ = [
     "NEW_MESH_SUFFIXES",
@@ -29,6 +30,7 @@ __all__ = [
     "Copy",
     "OutputFile",
     "encode_mesh",
+    "plan_conversion",
     "plan_copy",
     "read_shape",
 ]
@@ -54,6 +56,7 @@ class Copy:
     companions: tuple[OutputFile, ...]
     notes: tuple[str, ...]  # what the user should know, such as a missing texture
     outside: tuple[Path, ...] = ()  # real paths of the companions that stay where they are
+    turn: Turn | None = None  # as it is carried out, where a format has its own axes or unit
 
     @property
     def files(self) -> tuple[OutputFile, ...]:
@@ -82,6 +85,9 @@ def plan_copy(
     *,
     up: str | None = None,
     front: str | None = None,
+    scale: float = 1.0,
+    unit: float | None = None,
+    bake: bool = False,
     target: PurePosixPath | None = None,
     claim: Claim = lambda path, digest: True,
     gather: Sequence[Path] = (),
@@ -89,20 +95,73 @@ def plan_copy(
 ) -> Copy:
     """Plans the copy of a readable file under a rigid 4×4 matrix. Nothing is written yet.
 
-    `up` and `front` are the copy's axes, for the formats that declare them. `target` is the model's
-    place below the output folder. `claim(place, digest)` says whether a companion with that SHA-256
-    may go to that place; if not, it gets another name, and the references to it follow.
+    `Turn` says what the options from `up` to `bake` ask for. `target` is the model's place below
+    the output folder. `claim(place, digest)` says whether a companion with that SHA-256 may go to
+    that place; if not, it gets another name, and the references to it follow.
 
     Companions are copied only from the real folders and files in `gather`, by default the source's
     folder. The copy points at any other: from the output folder `out`, else by an absolute path.
     """
     target = target or PurePosixPath(source.name)
     companions = Companions(source, target, claim, gather, out)
+    turn = _checked(Turn(_snapped(matrix), up, front, scale, unit, bake))
     with _reading(source):
-        write = _format_of(source).plan(source, Turn(_snapped(matrix), up, front), companions)
+        module = _format_of(source)
+        if (
+            unit
+            and hasattr(module, "unit_of_copy")
+            and (own := module.unit_of_copy(source, unit)) != unit
+        ):
+            turn = replace(turn, scale=conversion(scale * unit, own), unit=own)
+            companions.note(
+                f"its unit has to stay {unit_name(own)}; it has the true size asked for"
+            )
+        write = module.plan(source, turn, companions)
+    return _copy(source, target, write, companions, turn)
+
+
+def plan_conversion(
+    source: Path,
+    matrix: np.ndarray,
+    *,
+    up: str | None = None,
+    front: str | None = None,
+    scale: float = 1.0,
+    unit: float | None = None,
+    bake: bool = False,
+    target: PurePosixPath | None = None,
+    claim: Claim = lambda path, digest: True,
+    gather: Sequence[Path] = (),
+    out: Path | None = None,
+) -> Copy:
+    """Plans a GLB that shows what `plan_copy` would write. Its notes name what it lacks.
+
+    The axes and the unit are those that `matrix` and `scale` lead to, by default the source's. From
+    there the GLB goes on to glTF's own: up +Y, front +Z, metres. `Copy.turn` is the whole way.
+    Only a glTF source needs `bake`: any other is baked by being converted.
+    """
+    from qae_studio.files.meshes import converting
+
+    target = target or PurePosixPath(source.name).with_suffix(".glb")
+    companions = Companions(source, target, claim, gather, out)
+    turn = _checked(Turn(_snapped(matrix), up, front, scale, unit, bake))
+    with _reading(source):
+        write, turn = converting.plan(source, _format_of(source), _read, turn, companions)
+    return _copy(source, target, write, companions, turn)
+
+
+def _checked(turn: Turn) -> Turn:
+    if not all(0 < each < np.inf for each in (turn.scale, 1 if turn.unit is None else turn.unit)):
+        raise UsageError("a scale and a unit must be numbers above zero")
+    return turn
+
+
+def _copy(
+    source: Path, target: PurePosixPath, write: Writer, companions: Companions, turn: Turn
+) -> Copy:
     files = [*companions.files.values(), OutputFile(target, source, write)]
     *others, model = (replace(file, write=_blaming(file.source, file.write)) for file in files)
-    return Copy(model, tuple(others), tuple(companions.notes), tuple(companions.outside))
+    return Copy(model, tuple(others), tuple(companions.notes), tuple(companions.outside), turn)
 
 
 def encode_mesh(shape: Shape, suffix: str) -> bytes:

@@ -93,16 +93,19 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     grid = _parse(path.read_bytes())
     cells = np.repeat(grid.values, grid.runs).reshape(grid.stored_sides).swapaxes(1, 2)
     box = grid.corner + np.outer([0, grid.cell_size], cells.shape)
-    corner = transform(box, turn.matrix).min(axis=0) + 0.0
+    corner = transform(box, turn.placement).min(axis=0) + 0.0
     rotation = turn.matrix[:3, :3]
     cells = cells.transpose(np.abs(rotation).argmax(axis=1))
     stored = np.flip(cells, tuple(np.flatnonzero(rotation.sum(axis=1) < 0))).swapaxes(1, 2)
 
     header = _field(b"dim").sub(rb"\1dim %d %d %d" % stored.shape, grid.header)
-    translate = b"translate %.15g %.15g %.15g" % tuple(corner)
-    header, found = _field(b"translate").subn(rb"\1" + translate, header)
-    if not found:
-        header += translate + b"\n"
+    fields = {b"translate": b" %.15g %.15g %.15g" % tuple(corner)}
+    if turn.scale != 1:
+        fields[b"scale"] = b" %.15g" % (grid.cell_size * max(cells.shape) * turn.scale)
+    for name, numbers in fields.items():
+        header, found = _field(name).subn(rb"\1" + name + numbers, header)
+        if not found:
+            header += name + numbers + b"\n"
     return writing([header, grid.data_line, run_lengths(stored.ravel())])
 
 

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.files.meshes import markup
+from qae_studio.files.meshes.baking import unless_impossible
+from qae_studio.files.meshes.collada_baking import bake, is_pose_node, with_matrix
 from qae_studio.files.meshes.collada_companions import bring_companions
 from qae_studio.files.meshes.collada_scene import (
     TRANSFORMS,
     UP_AXES,
     SceneReader,
+    declared_unit,
     declared_up,
     local_matrix,
 )
@@ -28,6 +31,7 @@ from qae_studio.files.meshes.patching import (
     writing,
 )
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.units import SPELLED_UNITS
 
 
 def _open(path: Path) -> tuple[Element, str]:
@@ -45,15 +49,28 @@ def read(path: Path, appearance: bool) -> Shape:
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     root, codec = _open(path)
     edits = bring_companions(root, path, companions)
-    if turn.moves:
-        edits += _wrap(root, turn.matrix)
+    edits += _turned(root, turn, companions)
+    facts = {}
+    if turn.unit and turn.unit != declared_unit(root):
+        name = SPELLED_UNITS.get(turn.unit, "unit")
+        facts["unit"] = f' name="{name}" meter="{turn.unit:.15g}">'
     if turn.up not in (None, declared_up(root)):
         names = {axis: name for name, axis in UP_AXES.items()}
         if turn.up in names:
-            edits.append(_declare_up(root, names[turn.up]))
+            facts["up_axis"] = f">{names[turn.up]}"
         else:
             companions.note(f"COLLADA cannot declare {turn.up} as up")
+    if facts:
+        edits += _declare(root, facts)
     return writing(markup.stored_as(codec, edited(root.data, edits))) if edits else verbatim(path)
+
+
+def _turned(root: Element, turn: Turn, companions: Companions) -> list[Edit]:
+    roots = root.all("library_visual_scenes", "visual_scene", "node")
+    if turn.bake and (turn.moves or any(map(is_pose_node, roots))):
+        with unless_impossible(companions.note):
+            return bake(root, turn)
+    return list(_wrap(root, turn.placement)) if turn.moves else []
 
 
 def _wrap(root: Element, matrix: np.ndarray) -> Iterator[Edit]:
@@ -72,7 +89,8 @@ def _wrap(root: Element, matrix: np.ndarray) -> Iterator[Edit]:
             yield steps[0].with_content(markup.printed(matrix @ local_matrix(first)))
             continue
         if _is_rig(nodes, animated | instanced):
-            yield from (edit for each in nodes for edit in _turn_in_place(each, matrix))
+            for each in nodes:
+                yield from with_matrix(each, matrix @ local_matrix(each))
             continue
         opening = f'<{node} id="{next(free_ids)}" name="{WRAPPER_NAME}">'
         opening += f'<{step} sid="transform">{markup.printed(matrix)}</{step}>\n'
@@ -87,28 +105,17 @@ def _is_rig(roots: list[Element], fixed: set[str]) -> bool:
     ) and any(child.get("type") == "JOINT" for root in roots for child in root.all("node"))
 
 
-def _turn_in_place(node: Element, matrix: np.ndarray) -> Iterator[Edit]:
-    """One matrix in place of the node's transforms, since Blender reads nothing beside a matrix."""
-    tag = f"{node.prefix}matrix"
-    text = f'<{tag} sid="transform">{markup.printed(matrix @ local_matrix(node))}</{tag}>'
-    if node.is_empty_tag:
-        yield node.with_content(text)
-        return
-    position = next((each.start for each in node.children if each.tag != "asset"), node.closing)
-    yield position, position, text.encode()
-    yield from ((each.start, each.end, b"") for each in node.children if each.tag in TRANSFORMS)
-
-
-def _declare_up(root: Element, name: str) -> Edit:
-    if axis := root.first("asset", "up_axis"):
-        return axis.with_content(name)
-    text = f"<{root.prefix}up_axis>{name}</{root.prefix}up_axis>"
-    asset = root.first("asset")
+def _declare(root: Element, facts: dict[str, str]) -> Iterator[Edit]:
+    """Puts these elements into the asset: a unit, then an up axis, as the schema orders them."""
+    asset, prefix = root.first("asset"), root.prefix
+    texts = {tag: f"<{prefix}{tag}{rest}</{prefix}{tag}>" for tag, rest in facts.items()}
+    whole = "".join(texts.values())
     if asset is None:
-        text = f"<{root.prefix}asset>{text}</{root.prefix}asset>"
-        return root.opened, root.opened, text.encode()
-    if asset.is_empty_tag:
-        return asset.with_content(text)
-    extra = asset.first("extra")  # the one thing that the schema puts after it
-    position = extra.start if extra else asset.closing
-    return position, position, text.encode()
+        yield root.opened, root.opened, f"<{prefix}asset>{whole}</{prefix}asset>".encode()
+    elif asset.is_empty_tag:
+        yield asset.with_content(whole)
+    else:
+        for tag, text in texts.items():
+            old, later = asset.first(tag), asset.first("up_axis") or asset.first("extra")
+            position = later.start if later else asset.closing
+            yield *((old.start, old.end) if old else (position, position)), text.encode()

@@ -1,7 +1,5 @@
 """The files that a COLLADA document names: images, shaders, and libraries in other documents."""
 
-import html
-import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -47,7 +45,8 @@ class _Bringer:
                     self._documents[use] = self._document(name, chain, base)
                 new = self._documents[use]
             if new != name:
-                yield _with_attribute(element, key, uri_of_path(new) + mark + fragment)
+                url = uri_of_path(new) + mark + fragment
+                yield markup.with_attribute(element.data, element.start, key, url)
 
     def _document(self, name: str, chain: tuple[Path, ...], base: PurePosixPath) -> str:
         companions = self.companions
@@ -85,10 +84,3 @@ def _is_document(path: Path) -> bool:
         return markup.parse(markup.as_utf8(path.read_bytes())[0]).tag == "COLLADA"
     except (Refusal, ValueError, LookupError):
         return False
-
-
-def _with_attribute(element: Element, key: str, value: str) -> Edit:
-    attribute = re.compile(rb"""\s%s\s*=\s*("[^"]*"|'[^']*')""" % key.encode())
-    old = attribute.search(element.data, element.start, element.opened)
-    assert old is not None
-    return *old.span(1), f'"{html.escape(value)}"'.encode()

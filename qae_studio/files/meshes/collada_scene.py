@@ -8,13 +8,13 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, scene
+from qae_studio.files.meshes import detail, left_out, looks, scene
+from qae_studio.files.meshes.collada_materials import Materials
 from qae_studio.files.meshes.decimals import parse_numbers
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
 from qae_studio.files.meshes.markup import Element
 from qae_studio.files.meshes.patching import transform
 from qae_studio.files.meshes.polygons import clip_ears, fans, strips, stroke_points, triangulate
-from qae_studio.files.meshes.references import Textures, is_drawable, referenced_name
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.geometry.units import stated_unit
 
@@ -33,12 +33,6 @@ def declared_unit(root: Element) -> float | None:
     unit = root.first("asset", "unit")
     metres = parse_numbers((unit.get("meter", "1") if unit else "1").encode())
     return stated_unit(float(metres[0])) if len(metres) == 1 else None
-
-
-def image_reference(image: Element) -> Element | None:
-    """The element that names an image's file, in version 1.5 or 1.4."""
-    named = image.first("init_from", "ref") or image.first("init_from")
-    return named if named and not named.children and named.text else None
 
 
 def local_matrix(node: Element) -> np.ndarray:
@@ -125,7 +119,7 @@ class SceneReader:
     def __init__(self, root: Element, folder: Path, appearance: bool) -> None:
         self.root, self.folder, self.appearance = root, folder, appearance
         self.worlds: dict[Element, np.ndarray] = {}
-        self._textures = Textures()
+        self._materials = Materials(self.find, folder)
         self._sources: dict[Element, np.ndarray] = {}
         self._named: dict[str, list[Element]] = defaultdict(list)
         for element in root.walk():
@@ -153,6 +147,7 @@ class SceneReader:
         start = start or self.root.first("library_visual_scenes", "visual_scene")
         if start is None:
             raise Refusal("it has no scene")
+        detail.leave_out(left_out.of_collada(self.root))
         self.worlds = scene.world_matrices(start, self._links)
         return scene.assemble(self._placed(), declared_up(self.root), declared_unit(self.root))
 
@@ -163,21 +158,22 @@ class SceneReader:
                 yield target, local_matrix(target)
 
     def _placed(self) -> Iterator[scene.Placed]:
-        uses: dict[tuple, list[np.ndarray]] = defaultdict(list)
-        for node, matrices in self.worlds.items():
+        uses: dict[tuple, list[Element]] = defaultdict(list)
+        for node in self.worlds:
             for instance in node.all("instance_geometry") + node.all("instance_controller"):
                 if target := self._instanced(instance, instance.tag.removeprefix("instance_")):
                     bound = instance.all("bind_material", "technique_common", "instance_material")
                     materials = tuple((each.get("symbol"), each.get("target")) for each in bound)
                     skeletons = tuple(each.text for each in instance.all("skeleton"))
-                    uses[target, materials if self.appearance else (), skeletons].append(matrices)
-        for (target, materials, skeletons), stacks in uses.items():
+                    uses[target, materials if self.appearance else (), skeletons].append(node)
+        for (target, materials, skeletons), nodes in uses.items():
             mesh, vertices, is_in_world = self._deformed(target, skeletons, _MAX_CONTROLLERS)
             if mesh:
-                matrices = np.concatenate(stacks)
+                stacks = [self.worlds[node] for node in nodes]
                 if is_in_world:
-                    matrices = np.broadcast_to(scene.ONCE, matrices.shape)
-                yield self._mesh(mesh, vertices, dict(materials)), matrices
+                    stacks = [np.broadcast_to(scene.ONCE, each.shape) for each in stacks]
+                names = [node.get("name") or node.get("id") for node in nodes]
+                yield from scene.named(self._mesh(mesh, vertices, dict(materials)), names, stacks)
 
     def _source(self, holder: Element | None, semantic: str, near: Element) -> Element | None:
         named = holder and _input(holder, semantic)
@@ -199,6 +195,11 @@ class SceneReader:
             self._sources[source] = table[:, named] if 1 < len(named) < len(params) else table
         return self._sources[source]
 
+    def _positions(self, source: Element | None) -> np.ndarray:
+        table = self._table(source)
+        table = table.reshape(-1, 3) if table.shape[1] == 1 else table[:, :3]
+        return table if table.shape[1] == 3 else np.pad(table, ((0, 0), (0, 3 - table.shape[1])))
+
     def _deformed(
         self, target: Element | None, skeletons: tuple[str, ...], depth: int
     ) -> tuple[Element | None, np.ndarray, bool]:
@@ -210,9 +211,11 @@ class SceneReader:
             mesh = target.first("mesh") if target else None
             if not (mesh and mesh.first("vertices")):
                 return None, np.empty((0, 3)), False
-            table = self._table(self._source(mesh.first("vertices"), "POSITION", mesh))
-            table = table.reshape(-1, 3) if table.shape[1] == 1 else table[:, :3]
-            return mesh, np.pad(table, ((0, 0), (0, 3 - table.shape[1]))), False
+            return (
+                mesh,
+                self._positions(self._source(mesh.first("vertices"), "POSITION", mesh)),
+                False,
+            )
         base = self._instanced(control, "geometry", "controller")
         mesh, vertices, is_in_world = self._deformed(base, skeletons, depth - 1)
         if mesh is None:
@@ -279,7 +282,7 @@ class SceneReader:
                 faces.append(triangles[:, :, _offset(surface, "VERTEX")].astype(np.int32))
                 if self.appearance:
                     symbol = surface.get("material")
-                    look = self._look(materials.get(symbol, symbol))
+                    look = self._materials.look(materials.get(symbol, symbol))
                     parts.append(self._part(mesh, surface, vertices, triangles, look))
         stroked = [
             _joined_integers(lines.all("p"))[0][_offset(lines, "VERTEX") :: _stride(lines)]
@@ -309,33 +312,7 @@ class SceneReader:
 
         if colours := attribute("COLOR", 3):
             colours = colours._replace(values=looks.colour_bytes(colours.values))
-        return looks.make_part(vertices, faces, look, attribute("TEXCOORD", 2), colours)
-
-    def _look(self, url: str) -> looks.Look:
-        material = self.find(url, "material")
-        instance = material and material.first("instance_effect")
-        effect = instance and self.find(instance.get("url"), "effect")
-        if not effect:
-            return looks.Look()
-        shading = ("profile_COMMON", "technique", "*")
-        for value in effect.all(*shading, "diffuse", "*") or effect.all(*shading, "emission", "*"):
-            if value.tag == "color":
-                return looks.Look(looks.as_colour(value.numbers()))
-            if value.tag == "texture":
-                return looks.Look(texture=self._texture(effect, value.get("texture")))
-        return looks.Look()
-
-    def _texture(self, effect: Element, name: str) -> bytes | None:
-        """A sampler leads to a surface and that to an image, though exporters skip steps."""
-        params = {each.get("sid"): each for each in effect.walk() if each.tag == "newparam"}
-        for step in (("sampler2D", "source"), ("surface", "init_from")):
-            if name in params and (link := params[name].first(*step)):
-                name = link.text
-        if name in params and (link := params[name].first("sampler2D", "instance_image")):
-            name = link.get("url")
-        image = self.find(name, "image")
-        if image and (named := image_reference(image)):
-            return self._textures.load(referenced_name(named.text, self.folder), self.folder)
-        embedded = image and (image.first("init_from", "hex") or image.first("data"))
-        data = bytes.fromhex(embedded.text) if embedded else b""
-        return data if is_drawable(data) else None
+        normals = attribute("NORMAL", 3) if detail.is_wanted() else None
+        if normals and (rest := self._source(mesh.first("vertices"), "POSITION", mesh)):
+            normals = looks.posed_normals(normals, self._positions(rest), vertices)
+        return looks.make_part(vertices, faces, look, attribute("TEXCOORD", 2), colours, normals)

@@ -58,7 +58,7 @@ class Companions:
         self.files: dict[PurePosixPath, OutputFile] = {}
         self.notes: list[str] = []
         self.outside: list[Path] = []
-        self._gather = frozenset(gather or [source.parent.resolve()])
+        self.gather = frozenset(gather or [source.parent.resolve()])
         self._out = out
         self._claim = claim
         self._taken = {str(target).casefold()}
@@ -81,7 +81,7 @@ class Companions:
         return None
 
     def may_copy(self, path: Path) -> bool:
-        return lies_in(path, self._gather)
+        return lies_in(path, self.gather)
 
     def bring_image(
         self,

@@ -13,6 +13,7 @@ from qae_studio.files.meshes.limits import Allowance, CutShort, Refusal, check_l
 BINARY_MAGIC = b"Kaydara FBX Binary  \0"
 _VERSION = len(BINARY_MAGIC) + 2  # where it is stored; the byte before it gives the byte order
 _WIDE_FROM_VERSION = 7500
+_WORTH_PACKING = 1024
 _FOOTER_ID, _FOOTER_END = 16, 140  # the bytes on either side of its padding
 _SCALARS = dict(zip(b"BCZYILFD", "BBbhiqfd", strict=True))
 _ARRAYS = dict(zip(b"bcilfd", ("u1", "u1", "i4", "i8", "f4", "f8"), strict=True))
@@ -33,7 +34,9 @@ class _Layout:
             return b"S" + self.length.pack(len(value)) + value
         if isinstance(value, np.ndarray):
             stored = value.astype(self.arrays[ord("d")]).tobytes()
-            return b"d" + self.array_header.pack(value.size, 0, len(stored)) + stored
+            is_packed = len(stored) > _WORTH_PACKING
+            stored = zlib.compress(stored, 1) if is_packed else stored
+            return b"d" + self.array_header.pack(value.size, is_packed, len(stored)) + stored
         code = ord("L" if isinstance(value, Id) else "I" if isinstance(value, int) else "D")
         if code == ord("I") and old_code is not None:
             code = old_code
@@ -156,7 +159,9 @@ class BinaryFile:
 
     def _write_children(self, parent: Any, pieces: list[bytes | memoryview], position: int) -> int:
         is_new = isinstance(parent, New)
-        children = parent.children if is_new else [*parent.children, *parent.added]
+        children = parent.children
+        if not is_new:
+            children = [*(each for each in children if not each.is_removed), *parent.added]
         for record in children:
             if isinstance(record, New):
                 count, values = len(record.values), list(map(self._layout.packed, record.values))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qae_studio.files.meshes.fbx_binary import BINARY_MAGIC, BinaryFile
-from qae_studio.files.meshes.fbx_records import Record
+from qae_studio.files.meshes.fbx_records import Id, Record
 from qae_studio.files.meshes.fbx_text import TextFile
 from qae_studio.files.meshes.limits import Refusal
 from qae_studio.geometry.frames import Frame
@@ -34,8 +34,16 @@ class Properties:
 
     def __init__(self, records: dict[bytes, Record], skip: int) -> None:
         self.records, self.skip = records, skip  # `skip` values describe each property
+        self._given: dict[bytes, np.ndarray] = {}
+
+    def with_vectors(self, vectors: dict[bytes, np.ndarray]) -> "Properties":
+        other = Properties(self.records, self.skip)
+        other._given = vectors
+        return other
 
     def values(self, name: bytes) -> list[Any]:
+        if name in self._given:
+            return self._given[name].tolist()
         return self.records[name].values[self.skip :] if name in self.records else []
 
     def integer(self, name: bytes, default: int = 0) -> int:
@@ -69,6 +77,7 @@ class FbxFile:
         self.is_legacy = not any(isinstance(key, int) for key in self.objects)
         legacy_scene = b"Scene\0\1Model" if self.is_binary else b"Model::Scene"
         self.scene: Key = legacy_scene if self.is_legacy else 0
+        self.scene_reference = legacy_scene if self.is_legacy else Id(0)
         self.settings = self.root.first(b"GlobalSettings") or objects.first(b"GlobalSettings")
         self._links: dict[Key, list[Link]] = defaultdict(list)
         for parent, link in self._connections():
@@ -145,6 +154,13 @@ class FbxFile:
         record = video.first(b"Content")
         stored = b"".join(v for v in record.values if isinstance(v, bytes)) if record else b""
         return stored if self.is_binary else base64.b64decode(stored + b"==")
+
+
+def object_name(record: Record) -> str:
+    """Text has its kind before it, and the binary form after it."""
+    spelled = next((each for each in record.values[:2] if isinstance(each, bytes)), b"")
+    name = spelled.split(b"\0\1")[0] if b"\0\1" in spelled else spelled.split(b"::", 1)[-1]
+    return name.decode(errors="replace")
 
 
 def file_names(record: Record) -> list[Record]:

@@ -36,6 +36,7 @@ class Record(ABC):
         self.has_body = False
         self.changed: dict[int, Any] = {}  # new values, by position
         self.added: list[New] = []  # new children, to follow the others
+        self.is_removed = False
 
     def all(self, name: bytes) -> list["Record"]:
         return [child for child in self.children if child.name == name]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from qae_studio.files.meshes import fbx_deformers, looks, scene
-from qae_studio.files.meshes.fbx_document import FbxFile, Key, Properties, file_names
+from qae_studio.files.meshes import detail, fbx_deformers, left_out, looks, scene
+from qae_studio.files.meshes.fbx_document import FbxFile, Key, Properties, file_names, object_name
 from qae_studio.files.meshes.fbx_records import Record
 from qae_studio.files.meshes.patching import transform
 from qae_studio.files.meshes.polygons import owners, stroke_points, thin_corners, triangulate
@@ -16,7 +16,7 @@ from qae_studio.files.meshes.references import Textures, file_name, is_drawable
 from qae_studio.geometry.shape import Part, Shape
 
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")
-_INHERIT_BY_AXIS, _INHERIT_WHOLE = 0, 1  # the third way skips the parent's own scale
+INHERIT_BY_AXIS, INHERIT_WHOLE = 0, 1  # the third way skips the parent's own scale
 _ONES = (1.0, 1.0, 1.0)
 
 
@@ -28,15 +28,20 @@ def euler_matrix(degrees: np.ndarray, order: str = "XYZ") -> np.ndarray:
     return matrix
 
 
+def rotation_order(properties: Properties) -> str | None:
+    """None where the order, and the rotations before and after, do not apply."""
+    if properties.integer(b"RotationActive") and not properties.integer(
+        b"RotationSpaceForLimitOnly"
+    ):
+        return _ORDERS[properties.integer(b"RotationOrder")]
+    return None
+
+
 def rigid_and_scale(properties: Properties) -> tuple[np.ndarray, np.ndarray]:
     """A model's local matrix is the first, with its pivots folded in, times the scale."""
-    vector = properties.vector
-    is_active = properties.integer(b"RotationActive") and not properties.integer(
-        b"RotationSpaceForLimitOnly"
-    )
-    order = _ORDERS[properties.integer(b"RotationOrder")] if is_active else "XYZ"
-    rigid = euler_matrix(vector(b"Lcl Rotation"), order)
-    if is_active:
+    vector, order = properties.vector, rotation_order(properties)
+    rigid = euler_matrix(vector(b"Lcl Rotation"), order or "XYZ")
+    if order:
         rigid = (
             euler_matrix(vector(b"PreRotation")) @ rigid @ euler_matrix(vector(b"PostRotation")).T
         )
@@ -47,7 +52,7 @@ def rigid_and_scale(properties: Properties) -> tuple[np.ndarray, np.ndarray]:
     return rigid, scale
 
 
-def _geometric_matrix(properties: Properties) -> np.ndarray:
+def geometric_matrix(properties: Properties) -> np.ndarray:
     return (
         scene.translation(properties.vector(b"GeometricTranslation"))
         @ euler_matrix(properties.vector(b"GeometricRotation"))
@@ -65,6 +70,7 @@ class SceneReader:
 
     def shape(self) -> Shape:
         frame = self.document.declared_frame
+        detail.leave_out(left_out.of_fbx(self.document))
         shape = scene.assemble(self._placed(), frame.up, self.document.declared_unit)
         return replace(shape, declared_front=frame.front)
 
@@ -74,8 +80,8 @@ class SceneReader:
             properties = self.document.properties(self.document.objects[child])
             matrix, scale = rigid_and_scale(properties)
             inheritance, inherited = properties.integer(b"InheritType"), np.ones(3)
-            if inheritance != _INHERIT_WHOLE and above.all():
-                inherited = above if inheritance == _INHERIT_BY_AXIS else handed_down
+            if inheritance != INHERIT_WHOLE and above.all():
+                inherited = above if inheritance == INHERIT_BY_AXIS else handed_down
                 matrix[:3, :3] /= above[:, None]
             matrix[:3, :3] *= scale * inherited
             self._scales[child] = scale * inherited, inherited
@@ -94,15 +100,16 @@ class SceneReader:
         for (key, worn, deformed), models in uses.items():
             geometry = document.objects[key]
             vertices = geometry.array_of(b"Vertices").astype(float, copy=False).reshape(-1, 3)
-            offsets = [_geometric_matrix(document.properties(document.objects[m])) for m in models]
-            matrices = np.concatenate([worlds[m] @ o for m, o in zip(models, offsets, strict=True)])
+            offsets = [geometric_matrix(document.properties(document.objects[m])) for m in models]
+            stacks = [worlds[model] @ each for model, each in zip(models, offsets, strict=True)]
             if deformed is not None:
                 vertices = fbx_deformers.blended(document, key, deformed, vertices)
                 local = transform(vertices, offsets[0])
                 posed = fbx_deformers.skinned(document, key, local, worlds, worlds[deformed][0])
                 if posed is not None:
-                    vertices, matrices = posed, np.broadcast_to(scene.ONCE, matrices.shape)
-            yield self._mesh(geometry, vertices, worn), matrices
+                    vertices, stacks = posed, [np.broadcast_to(scene.ONCE, stacks[0].shape)]
+            names = [object_name(document.objects[model]) for model in models]
+            yield from scene.named(self._mesh(geometry, vertices, worn), names, stacks)
 
     def _mesh(self, geometry: Record, vertices: np.ndarray, worn: tuple[looks.Look, ...]) -> Shape:
         indices = geometry.array_of(b"PolygonVertexIndex").astype(np.int64)
@@ -128,15 +135,20 @@ class SceneReader:
 
     def _look(self, material: Key) -> looks.Look:
         if material not in self._looks:
-            document, image = self.document, None
-            for texture, link in document.links_to(material, b"Texture", b"LayeredTexture"):
-                slot = link.values[-1].lower() if link.values[0] == b"OP" else b""
-                if slot.endswith((b"diffusecolor", b"basecolor", b"base_color_map", b"color_map")):
-                    layers = document.children(texture, b"Texture") or [texture]
-                    image = image or self._image(layers[0])
-            properties = document.properties(document.objects[material])
+            document, record = self.document, self.document.objects[material]
+            slots = list(left_out.fbx_textures(document, material))
+            shown = [each for slot, each in slots if slot.endswith(left_out.FBX_COLOUR_SLOTS)]
+            masks = [each for slot, each in slots if slot.endswith(left_out.FBX_OPACITY_SLOTS)]
+            names = [
+                {left_out.fbx_image_name(document, key) for key in keys} for keys in (shown, masks)
+            ]
+            properties = document.properties(record)
             colour = properties.values(b"DiffuseColor") or properties.values(b"Diffuse")
-            self._looks[material] = looks.Look(looks.as_colour(colour), image)
+            self._looks[material] = looks.Look(
+                looks.as_colour(colour),
+                next(filter(None, map(self._image, shown)), None),
+                looks.finish(object_name(record), _opacity(properties), bool(names[0] & names[1])),
+            )
         return self._looks[material]
 
     def _image(self, texture: Key) -> bytes | None:
@@ -154,6 +166,12 @@ class SceneReader:
                 return data
         loaded = (self._textures.load(file_name(name), self.folder) for name in names)
         return next(filter(None, loaded), None)
+
+
+def _opacity(material: Properties) -> float:
+    clear = (material.values(b"TransparencyFactor") or [0])[0]
+    clear *= material.vector(b"TransparentColor", _ONES).mean()
+    return float((material.values(b"Opacity") or [1 - clear])[0])
 
 
 def _parts(
@@ -178,4 +196,8 @@ def _parts(
     if colours := layer(b"Color", b"Colors", b"ColorIndex", 4):
         colours = colours._replace(values=looks.colour_bytes(colours.values[:, :3], 1))
     uv = layer(b"UV", b"UV", b"UVIndex", 2)
-    return looks.split_parts(vertices, faces, materials, worn, uv, colours)
+    normals = layer(b"Normal", b"Normals", b"NormalsIndex", 3) if detail.is_wanted() else None
+    if normals:
+        rest = geometry.array_of(b"Vertices").reshape(-1, 3)
+        normals = looks.posed_normals(normals.without_repeats(), rest, vertices)
+    return looks.split_parts(vertices, faces, materials, worn, uv, colours, normals)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qae_studio.files.meshes.decimals import parse_numbers
+from qae_studio.files.meshes.decimals import parse_numbers, print_rows
 from qae_studio.files.meshes.fbx_records import MAX_NESTING, Name, New, Record
 from qae_studio.files.meshes.limits import CutShort, Refusal, check_limit
 from qae_studio.files.meshes.patching import Edit, edited
@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_PER_LINE = 48
 _NUMBER = re.compile(rb"[^\s,]+")
 
 
@@ -30,7 +31,9 @@ class _TextRecord(Record):
     def __init__(self, name: bytes, data: bytes, start: int) -> None:
         super().__init__(name, data)
         self.tokens: list[tuple[str, int, int]] = []
-        self.closing = start  # where its closing brace is, or else where it ends
+        self.start = start
+        self.closing = start  # where its closing brace is
+        self._new_array: np.ndarray | None = None
 
     def spans(self) -> Iterator[tuple[int, int]]:
         for kind, start, end in self.tokens:
@@ -51,9 +54,23 @@ class _TextRecord(Record):
         return parse_numbers(text.replace(b",", b" "))
 
     def set_array(self, values: np.ndarray) -> None:
-        Record.set_array(self.first(b"a") or self, values)
+        if inner := self.first(b"a"):
+            inner.set_array(values)
+        else:
+            self._new_array = values
+
+    def _numbers_span(self) -> tuple[int, int]:
+        start, end = self.tokens[0][1], self.tokens[-1][2]
+        return start, start + len(self.data[start:end].rstrip())
 
     def edits(self, depth: int, newline: bytes) -> Iterator[Edit]:
+        if self.is_removed:
+            before = self.data[max(self.start - 256, 0) : self.start]
+            start = self.start - len(before) + len(before.rstrip(b" \t").removesuffix(newline))
+            yield start, self.closing + 1 if self.has_body else self._numbers_span()[1], b""
+            return
+        if self._new_array is not None:
+            yield *self._numbers_span(), _listed(self._new_array, newline)
         if self.changed:
             spans = list(self.spans())
             yield from ((*spans[index], _spelled(new)) for index, new in self.changed.items())
@@ -85,6 +102,13 @@ def _spelled(value: Any) -> bytes:
     return b'"%s"' % value if isinstance(value, bytes) else repr(value + 0).encode()
 
 
+def _listed(values: np.ndarray, newline: bytes) -> bytes:
+    """In lines that are short enough for any importer."""
+    whole = len(values) // _PER_LINE * _PER_LINE
+    lines = print_rows(b"%.15g," * _PER_LINE + newline, values[:whole].reshape(-1, _PER_LINE))
+    return (lines + print_rows(b"%.15g,", values[whole:])).rstrip(b",\r\n")
+
+
 def _lines(new: New) -> Iterator[bytes]:
     if new.values and isinstance(array := new.values[0], np.ndarray):
         yield b"%s: *%d {" % (new.name, array.size)
@@ -106,7 +130,7 @@ class TextFile:
         for token in _TOKEN.finditer(data):
             kind = token.lastgroup
             if kind == "key":
-                record = _TextRecord(token[kind], data, token.end())
+                record = _TextRecord(token[kind], data, token.start(kind))
                 stack[-1].children.append(record)
             elif kind == "open":
                 record.has_body = True

@@ -1,7 +1,8 @@
 """The formats that are read and copied. A new one is a module, and a row here.
 
 The module has `read(path, appearance)` and `plan(path, turn, companions)`, and `encode(shape)` if
-new meshes can be saved in it. It is imported when a file first needs it.
+new meshes can be saved in it. It is imported when a file first needs it. `Turn` says what `plan`
+must do, and `detail.py` what `read` can add for a conversion.
 """
 
 import os

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from qae_studio.files.meshes.limits import Allowance, CutShort, Refusal, check_counts
+from qae_studio.files.meshes.limits import Allowance, CutShort, Refusal, check_counts, check_limit
 from qae_studio.files.meshes.patching import open_source
 from qae_studio.files.meshes.references import locate, referenced_name
 
@@ -18,10 +18,10 @@ Json = dict[str, Any]
 
 _GLB_HEADER = struct.Struct("<4sIII4s")  # with the header of its first chunk
 _CHUNK_HEADER = struct.Struct("<I4s")
-_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 _BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
-_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 
 def extension(item: Json, *names: str) -> Json:
@@ -58,11 +58,13 @@ def glb_head(text: bytes, rest: int) -> bytes:
     """The start of a GLB with this JSON, which `rest` bytes of other chunks will follow."""
     text += b" " * (-len(text) % 4)
     length = _GLB_HEADER.size + len(text) + rest
+    check_limit(length, (1 << 32) - 1, "bytes in a GLB")
     return _GLB_HEADER.pack(b"glTF", 2, length, len(text), b"JSON") + text
 
 
-def binary_chunk(data: bytes) -> bytes:
-    return _CHUNK_HEADER.pack(len(data), b"BIN\0") + data
+def binary_chunk(data: bytes | bytearray) -> bytes:
+    padding = bytes(-len(data) % 4)
+    return b"".join([_CHUNK_HEADER.pack(len(data) + len(padding), b"BIN\0"), data, padding])
 
 
 class GltfFile:
@@ -97,7 +99,7 @@ class GltfFile:
             raise Refusal(f"it refers to {kind}[{index}], which does not exist")
         return items[index]
 
-    def _buffer(self, index: int) -> np.ndarray:
+    def buffer(self, index: int) -> np.ndarray:
         if index not in self._buffers:
             self._buffers[index] = self._load(self.get("buffers", index))
         return self._buffers[index]
@@ -124,7 +126,7 @@ class GltfFile:
 
     def _stored(self, view: Json) -> np.ndarray:
         start, length = view.get("byteOffset", 0), view["byteLength"]
-        data = self._buffer(view["buffer"])[start : start + length]
+        data = self.buffer(view["buffer"])[start : start + length]
         if start < 0 or len(data) != length:
             raise Refusal("a buffer view reaches past the end of its buffer")
         return data
@@ -133,7 +135,7 @@ class GltfFile:
         """A buffer view's bytes, unpacked."""
         if index not in self._views:
             view = self.get("bufferViews", index)
-            packed = extension(view, *_MESHOPT)
+            packed = extension(view, *MESHOPT)
             self._views[index] = self._unpacked(packed) if packed else self._stored(view)
         return self._views[index]
 
@@ -147,7 +149,7 @@ class GltfFile:
         return rows.reshape(-1).view(np.uint8)
 
     def _rows(self, place: Json, component: int, count: int, width: int) -> np.ndarray:
-        dtype = np.dtype(_COMPONENTS[component])
+        dtype = np.dtype(COMPONENTS[component])
         data, start = self.view(place["bufferView"]), place.get("byteOffset", 0)
         size = width * dtype.itemsize
         stride = self.get("bufferViews", place["bufferView"]).get("byteStride") or size
@@ -168,14 +170,30 @@ class GltfFile:
         if "bufferView" in accessor:
             values = self._rows(accessor, component, count, width)
         else:
-            values = np.broadcast_to(np.zeros(width, _COMPONENTS[component]), (count, width))
+            values = np.broadcast_to(np.zeros(width, COMPONENTS[component]), (count, width))
         if sparse:
             self.allowance.spend(values.nbytes)
-            where = sparse["indices"]
-            rows = self._rows(where, where["componentType"], sparse["count"], 1)[:, 0]
-            values = values.copy()
+            rows, values = self.sparse_rows(sparse), values.copy()
             values[rows] = self._rows(sparse["values"], component, sparse["count"], width)
         return values
+
+    def sparse_rows(self, sparse: Json) -> np.ndarray:
+        where = sparse["indices"]
+        return self._rows(where, where["componentType"], sparse["count"], 1)[:, 0]
+
+    @staticmethod
+    def element_size(accessor: Json) -> int:
+        return _WIDTHS[accessor["type"]] * np.dtype(COMPONENTS[accessor["componentType"]]).itemsize
+
+    def other_chunks(self) -> int | None:
+        """Where a GLB goes on after its binary chunk, if it does."""
+        if not self.chunks:
+            return None
+        with open_source(self.path) as stream:
+            stream.seek(self.chunks.start)
+            length, kind = _CHUNK_HEADER.unpack(stream.read(_CHUNK_HEADER.size))
+        start = self.chunks.start + (_CHUNK_HEADER.size + length if kind == b"BIN\0" else 0)
+        return start if start < self.chunks.stop else None
 
     def real(self, index: int, values: np.ndarray | None = None) -> np.ndarray:
         """The accessor's values, or these of them, as the numbers that they stand for."""

@@ -18,6 +18,13 @@ def local_matrix(node: Json) -> np.ndarray:
     return composed(parts, 1)[0]
 
 
+def set_matrix(node: Json, matrix: np.ndarray) -> None:
+    for name in ("matrix", *POSE_PARTS):
+        node.pop(name, None)
+    if np.abs(matrix - np.eye(4)).max() > 1e-14:
+        node["matrix"] = (matrix.T + 0.0).ravel().tolist()
+
+
 def composed(parts: dict[str, np.ndarray], count: int) -> np.ndarray:
     """(count, 4, 4) from whichever of translation, rotation and scale are given."""
     matrices = np.tile(scene.ONCE, (count, 1, 1))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from qae_studio.files.meshes.gltf_data import Json, extension
-from qae_studio.files.meshes.gltf_nodes import POSE_PARTS, Tree, local_matrix
+from qae_studio.files.meshes.gltf_nodes import Tree, local_matrix, set_matrix
 from qae_studio.files.meshes.patching import WRAPPER_NAME
 
 _SINGLE_ROOT = "GODOT_single_root"
@@ -30,13 +30,6 @@ def _set_list(item: Json, key: str, values: list) -> None:
         item[key] = values
     else:
         item.pop(key, None)
-
-
-def _set_matrix(node: Json, matrix: np.ndarray) -> None:
-    for name in ("matrix", *POSE_PARTS):
-        node.pop(name, None)
-    if np.abs(matrix - np.eye(4)).max() > 1e-14:
-        node["matrix"] = (matrix.T + 0.0).ravel().tolist()
 
 
 def _animated(target: Json) -> tuple[int | None, str | None]:
@@ -122,10 +115,10 @@ class _Wrapper:
             if self.nodes[index].get("name") == WRAPPER_NAME and not self.channels.get(index)
         ]
         for index in (reused := set(earlier)):
-            _set_matrix(self.nodes[index], self.matrix @ local_matrix(self.nodes[index]))
+            set_matrix(self.nodes[index], self.matrix @ local_matrix(self.nodes[index]))
         if rest := [index for index in siblings if index not in reused]:
             earlier.append(self._add({"name": WRAPPER_NAME, "children": rest}))
-            _set_matrix(self.nodes[-1], self.matrix)
+            set_matrix(self.nodes[-1], self.matrix)
         return earlier
 
     def _detach(self, roots: set[int]) -> None:

@@ -17,6 +17,8 @@ from qae_studio.files.meshes.text import wide_codec
 
 COMMENT = re.compile(rb"(?s)<!--.*?(?:-->|\Z)")
 START_TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_ATTRIBUTE = re.compile(rb"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_TAG_NAME = re.compile(rb"<[^\s/>]+")
 _CDATA = re.compile(rb"(?s)<!\[CDATA\[(.*?)\]\]>")
 _DECLARED_CODEC = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _ENDED_EARLY = {
@@ -141,6 +143,22 @@ def parse(data: bytes) -> Element:
         if len(stack) > 1 or not stack[0].children:  # bytes after the root do no harm
             raise Refusal(f"its XML is damaged: {error}") from None
     return stack[0].children[0]
+
+
+def attributes(data: bytes, start: int) -> Iterator[re.Match[bytes]]:
+    """Those of the tag that starts there: a name, then its value in the last group."""
+    tag = START_TAG.match(data, start)
+    return _ATTRIBUTE.finditer(data, start, tag.end() if tag else start)
+
+
+def with_attribute(data: bytes, start: int, name: str, value: str) -> Edit:
+    """The edit that sets it in the tag that starts there."""
+    text = f'{name}="{html.escape(value)}"'.encode()
+    if old := next((each for each in attributes(data, start) if each[1] == name.encode()), None):
+        return *old.span(), text
+    tag = _TAG_NAME.match(data, start)
+    assert tag is not None
+    return tag.end(), tag.end(), b" " + text
 
 
 def printed(values: np.ndarray) -> str:

@@ -1,12 +1,16 @@
 """The material libraries of OBJ files."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
+from qae_studio.files.meshes import detail, left_out
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import parse_numbers
-from qae_studio.files.meshes.looks import Look, as_colour
+from qae_studio.files.meshes.looks import Look, as_colour, finish
 from qae_studio.files.meshes.patching import edited
 from qae_studio.files.meshes.references import Textures, file_name, locate, name_bytes
 
@@ -51,20 +55,37 @@ def _image_name(line: re.Match[bytes], *folders: Path) -> tuple[int, int, str]:
 
 
 def read_looks(path: Path, model_folder: Path, textures: Textures) -> dict[bytes, Look]:
-    found: dict[bytes, Look] = {}
+    stated: dict[bytes, dict[bytes, re.Match[bytes]]] = defaultdict(dict)
     name = b""
     for line in _STATEMENT.finditer(path.read_bytes()):
-        keyword, look = line[1].lower(), found.get(name, Look())
-        if keyword == b"newmtl":
-            name = line[2].strip()
-        elif keyword == b"kd":
-            values = parse_numbers(line[2].split(b"#")[0])
-            grey_or_rgb = values.repeat(3) if len(values) == 1 else values
-            found[name] = look._replace(colour=as_colour(grey_or_rgb))
-        elif keyword == b"map_kd":
-            _, _, image = _image_name(line, path.parent, model_folder)
-            found[name] = look._replace(texture=textures.load(image, path.parent, model_folder))
-    return found
+        keyword = line[1].lower()
+        name = line[2].strip() if keyword == b"newmtl" else name
+        stated[name][keyword] = line
+        detail.leave_out(left_out.of_mtl_statement(keyword, line[2]))
+    return {
+        name: _look(name, lines, textures, path.parent, model_folder)
+        for name, lines in stated.items()
+    }
+
+
+def _look(
+    name: bytes, lines: dict[bytes, re.Match[bytes]], textures: Textures, *folders: Path
+) -> Look:
+    def numbers(keyword: bytes) -> np.ndarray:
+        return parse_numbers(lines[keyword][2].split(b"#")[0] if keyword in lines else b"")
+
+    image, mask = (
+        _image_name(lines[key], *folders)[2] if key in lines else ""
+        for key in (b"map_kd", b"map_d")
+    )
+    if mask and mask != image:
+        detail.leave_out([left_out.OTHER_MAPS])
+    colour, opacities = numbers(b"kd"), [*numbers(b"d")[-1:], *(1 - numbers(b"tr")), 1]
+    return Look(
+        as_colour(colour.repeat(3) if len(colour) == 1 else colour),
+        textures.load(image, *folders) if image else None,
+        finish(name.decode(errors="replace"), opacities[0], bool(mask) and mask == image),
+    )
 
 
 def bring(reference: str, companions: Companions) -> str:

@@ -2,13 +2,14 @@
 
 import io
 import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, mtl, obj_companions
+from qae_studio.files.meshes import detail, looks, mtl, obj_companions
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.decimals import print_rows
 from qae_studio.files.meshes.limits import Refusal, check_counts, check_indices
@@ -60,7 +61,7 @@ def _absolute(numbers: np.ndarray, defined: np.ndarray, sizes: np.ndarray) -> np
 class _Reader:
     def __init__(self, folder: Path, appearance: bool) -> None:
         self.folder, self.appearance = folder, appearance
-        self.vertex_count = self.uv_count = self.face_count = 0
+        self.vertex_count = self.uv_count = self.normal_count = self.face_count = 0
         self.has_surfaces = False
         self.points: list[np.ndarray] = []
         self.sizes: list[np.ndarray] = []
@@ -70,7 +71,10 @@ class _Reader:
         self.uv: list[np.ndarray] = []
         self.uv_indices: list[np.ndarray] = []
         self.libraries: list[str] = []
-        self.switches: list[tuple[int, bytes]] = []  # the first face of each material's run
+        self.normals: list[np.ndarray] = []
+        self.normal_indices: list[np.ndarray] = []
+        # By statement: the first face of each run, and the name of its material, object or group.
+        self.runs: dict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
 
     def take(self, text: bytes) -> None:
         words = _words(text)
@@ -107,24 +111,38 @@ class _Reader:
         lines = words.find(b"vt", words.heads)
         present = np.minimum([1, 2], words.widths[lines, None] - 1)
         self.uv.append(words.numbers(words.heads[lines, None] + present).astype(np.float32))
-        numbers, _ = words.integers_at(index_ends + (words.bytes[index_ends] == ord("/")))
+        numbers, ends = words.integers_at(index_ends + (words.bytes[index_ends] == ord("/")))
         defined = self.uv_count + np.searchsorted(lines, face_lines)
         self.uv_indices.append(_absolute(numbers, defined, self.sizes[-1]))
         self.uv_count += len(lines)
+        if detail.is_wanted():
+            self._take_normals(words, face_lines, ends)
+
+    def _take_normals(self, words: Words, face_lines: np.ndarray, uv_ends: np.ndarray) -> None:
+        lines = words.find(b"vn", words.heads)
+        present = np.minimum([1, 2, 3], words.widths[lines, None] - 1)
+        self.normals.append(words.numbers(words.heads[lines, None] + present))
+        numbers, _ = words.integers_at(uv_ends + (words.bytes[uv_ends] == ord("/")))
+        defined = self.normal_count + np.searchsorted(lines, face_lines)
+        self.normal_indices.append(_absolute(numbers, defined, self.sizes[-1]))
+        self.normal_count += len(lines)
 
     def _take_materials(self, text: bytes, words: Words, face_lines: np.ndarray) -> None:
         self.libraries += [name for *_, name in obj_companions.named(text, self.folder, b"mtllib")]
-        lines = words.find(b"usemtl", words.heads)
-        firsts = self.face_count + np.searchsorted(face_lines, lines)
-        for first, end in zip(firsts, words.ends[words.heads[lines]], strict=True):
-            rest = _REST_OF_LINE.match(text, end)
-            self.switches.append((first, rest[1].strip() if rest else b""))
+        for keyword in (b"usemtl", b"o", b"g", b"s") if detail.is_wanted() else (b"usemtl",):
+            lines = words.find(keyword, words.heads)
+            firsts = self.face_count + np.searchsorted(face_lines, lines)
+            for first, end in zip(firsts, words.ends[words.heads[lines]], strict=True):
+                rest = _REST_OF_LINE.match(text, end)
+                self.runs[keyword].append((first, rest[1].strip() if rest else b""))
 
     def shape(self) -> Shape:
         vertices, sizes, indices = map(_drain, (self.points, self.sizes, self.indices))
         check_indices(indices, len(vertices))
         if self.has_surfaces and not len(sizes):
             raise Refusal("it holds only free-form surfaces; export it as polygons")
+        if self.has_surfaces:
+            detail.leave_out(["free-form surfaces"])
         corners = triangulate(vertices, indices, sizes)
         faces = indices[corners]
         parts = self._parts(vertices, faces, sizes, corners) if self.appearance else ()
@@ -137,16 +155,27 @@ class _Reader:
         colours = looks.colour_bytes(_drain(self.colours))
         is_coloured = len(colours) == len(vertices)
         defined = self._looks()
-        if not len(faces) or not defined:
+        if not len(faces) or not (defined or detail.is_wanted()):
             return (Part(vertices, faces, vertex_colours=colours),) if is_coloured else ()
-        firsts = np.array([first for first, _ in self.switches], int)
+        normals = None
+        if self.normal_count:
+            normals = looks.Attribute(_drain(self.normals), _drain(self.normal_indices)[corners])
+        elif any(name not in (b"off", b"0") for _, name in self.runs[b"s"]):
+            detail.leave_out(["smoothing groups"])
+        materials, objects = dict(self.runs[b"usemtl"]), dict(self.runs[b"o"] or self.runs[b"g"])
+        firsts, worn, material, name = sorted(materials | objects), [], None, b""
+        for first in firsts:
+            material, name = materials.get(first, material), objects.get(first, name)
+            look = looks.Look() if material is None else defined.get(material, looks.Look())
+            worn.append(look._replace(name=name.decode(errors="replace")))
         return looks.split_parts(
             vertices,
             faces,
-            np.searchsorted(firsts, owners(sizes, corners), side="right") - 1,
-            [defined.get(name, looks.Look()) for _, name in self.switches],
+            np.searchsorted(np.array(firsts, int), owners(sizes, corners), side="right") - 1,
+            worn,
             looks.Attribute(_drain(self.uv), _drain(self.uv_indices)[corners]),
             looks.Attribute(colours, faces) if is_coloured else None,
+            normals,
         )
 
     def _looks(self) -> dict[bytes, looks.Look]:
@@ -195,7 +224,7 @@ def _turned(text: bytes, turn: Turn) -> bytes:
     if b"v" not in text and b"V" not in text:
         return text
     words, edits = _words(text), []
-    for keyword, matrix in ((b"v", turn.matrix), (b"vn", turn.directions)):
+    for keyword, matrix in ((b"v", turn.placement), (b"vn", turn.directions)):
         heads = words.heads[words.widths >= 4]
         edits.append(words.turned(following(heads[words.find(keyword, heads)] + 1), matrix))
     return splice(text, edits)

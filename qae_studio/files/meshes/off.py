@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from qae_studio.files.meshes import looks
+from qae_studio.files.meshes import detail, looks
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.limits import CutShort, Refusal, check_counts
 from qae_studio.files.meshes.patching import Turn, Writer, open_source, ranges, splice, verbatim
@@ -69,6 +69,8 @@ def _header(text: bytes) -> tuple[int, int, bool, int]:
         raise Refusal("the numbers of vertices and faces are missing from its header")
     vertices, faces = int(counts[1]), int(counts[2])
     check_counts(vertices=vertices, triangles=faces)
+    kinds = {b"N": "normals", b"ST": "texture coordinates"}
+    detail.leave_out(name for letters, name in kinds.items() if letters in prefix.upper())
     return vertices, faces, b"N" in prefix.upper(), counts.end()
 
 
@@ -111,7 +113,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
             written = 0
             for text, words, vertex_lines, face_lines, has_normals in _parse(stream):
                 heads = words.heads[vertex_lines]
-                edits = [words.turned(following(heads), turn.matrix)]
+                edits = [words.turned(following(heads), turn.placement)]
                 if has_normals:
                     edits.append(words.turned(following(heads + 3), turn.directions))
                 out.write(splice(text, edits))

@@ -28,8 +28,8 @@ class Turn:
     scale: float = 1.0
     # The metres in one unit of the copy, to be declared where the format can; None keeps the
     # file's. Declaring it moves nothing: `scale` alone does, and the caller makes the two agree.
-    # So with a scale of 1, it corrects a wrong declaration. A format whose unit is fixed says
-    # so in its module's FIXED_UNIT, and is handed the scale that gives the same true size in it.
+    # So with a scale of 1, it corrects a wrong declaration. A format that cannot take
+    # every unit has `unit_of_copy(path, asked)`, and is handed the same true size in that one.
     unit: float | None = None
     # Put `placement` into the vertices: add no node, take out one that an earlier copy gained,
     # and give no object a rotation or scale that it lacked. If anything would be lost by that,

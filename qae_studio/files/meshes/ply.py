@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, ply_splats, scene
+from qae_studio.files.meshes import detail, left_out, looks, ply_splats, scene
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.limits import CutShort, Refusal, check_counts, check_indices
 from qae_studio.files.meshes.patching import (
@@ -60,6 +60,7 @@ def _index_list(table: Table) -> str:
 
 def read(path: Path, appearance: bool) -> Shape:
     ply = PlyFile(path.read_bytes())
+    detail.leave_out(left_out.of_ply(ply))
     if ply_splats.is_compressed(ply):
         return _compressed_shape(ply_splats.Compressed(ply), appearance)
     tables = {table.element.name: table for table in ply.tables() if table.element.count}
@@ -117,10 +118,18 @@ def _without_gaps(cloud: Shape) -> Shape:
     seen = ~gaps.all(axis=1) if gaps.any() else None
     if seen is None or not seen.any():
         return cloud
+
+    def kept(values: np.ndarray | None) -> np.ndarray | None:
+        return None if values is None else values[seen]
+
     parts = tuple(
-        Part(part.vertices[seen], part.faces, vertex_colours=part.vertex_colours[seen])
-        for part in cloud.parts
-        if part.vertex_colours is not None
+        Part(
+            p.vertices[seen],
+            p.faces,
+            vertex_colours=kept(p.vertex_colours),
+            normals=kept(p.normals),
+        )
+        for p in cloud.parts
     )
     return Shape(cloud.vertices[seen], parts=parts)
 
@@ -130,6 +139,10 @@ def _colours(ply: PlyFile, table: Table) -> np.ndarray | None:
         if table.has(names):
             values = ply.scalars(table, names, _ALL)
             code = table.element.properties[names[0]].code
+            if detail.is_wanted() and table.has(("alpha",)):
+                alpha = ply.scalars(table, ("alpha",), _ALL)
+                if alpha.min() < (1 if table.element.properties["alpha"].code in "efd" else 255):
+                    detail.leave_out([left_out.VERTEX_ALPHA])
             deep = code == "H" and values.max() > 255
             return looks.colour_bytes(values, 65535 if deep else None if code in "efd" else 255)
     if table.has(_SPLAT_COLOUR):
@@ -148,25 +161,44 @@ def _parts(
         looks.Look(texture=textures.load(file_name(name), path.parent))
         for name in _TEXTURE.findall(ply.data, 0, ply.body_start)
     ]
-    if shape.is_mesh and any(look.texture for look in images):
-        uv, materials = None, np.zeros(len(faces), int)
-        if names := next((names for names in _UVS if points.has(names)), None):
-            uv = looks.Attribute(ply.scalars(points, names, _ALL), faces)
-        if polygons and "texcoord" in polygons.table.columns:
-            lengths, values = ply.lists(polygons.table, "texcoord", np.float32)
-            if np.array_equal(lengths, 2 * polygons.sizes):
-                uv = looks.Attribute(values.reshape(-1, 2), polygons.corners)
+    normals, is_textured = None, any(look.texture for look in images)
+    if detail.is_wanted() and (names := next(filter(points.has, _DIRECTIONS), None)):
+        normals = ply.scalars(points, names, _ALL)
+    at_corners = None if normals is None else looks.Attribute(normals, faces)
+    uv = (
+        _uv(ply, points, faces, polygons)
+        if shape.is_mesh and (is_textured or detail.is_wanted())
+        else None
+    )
+    by_vertex = _colours(ply, points)
+    colours = None if by_vertex is None else looks.Attribute(by_vertex, faces)
+    if (
+        not colours
+        and shape.is_mesh
+        and polygons
+        and (by_face := _colours(ply, polygons.table)) is not None
+    ):
+        colours = looks.per_face(by_face, owners(polygons.sizes, polygons.corners))
+    if uv or (colours and by_vertex is None):
+        materials = np.zeros(len(faces), int)
         if polygons and polygons.table.has(("texnumber",)):
             numbers = ply.scalars(polygons.table, ("texnumber",), _ALL)[:, 0].astype(int)
             materials = numbers[owners(polygons.sizes, polygons.corners)]
-        if uv:
-            return looks.split_parts(vertices, faces, materials, images, uv)
-    if (colours := _colours(ply, points)) is not None:
-        return (Part(vertices, faces, vertex_colours=colours),)
-    if shape.is_mesh and polygons and (colours := _colours(ply, polygons.table)) is not None:
-        by_face = looks.per_face(colours, owners(polygons.sizes, polygons.corners))
-        return (looks.make_part(vertices, faces, looks.Look(), colours=by_face),)
-    return ()
+        return looks.split_parts(vertices, faces, materials, images, uv, colours, at_corners)
+    if by_vertex is None and normals is None:
+        return ()
+    return (Part(vertices, faces, vertex_colours=by_vertex, normals=normals),)
+
+
+def _uv(
+    ply: PlyFile, points: Table, faces: np.ndarray, polygons: _Polygons | None
+) -> looks.Attribute | None:
+    if polygons and "texcoord" in polygons.table.columns:
+        lengths, values = ply.lists(polygons.table, "texcoord", np.float32)
+        if np.array_equal(lengths, 2 * polygons.sizes):
+            return looks.Attribute(values.reshape(-1, 2), polygons.corners)
+    names = next(filter(points.has, _UVS), None)
+    return looks.Attribute(ply.scalars(points, names, _ALL), faces) if names else None
 
 
 class _Vector(NamedTuple):
@@ -180,7 +212,7 @@ class _Vector(NamedTuple):
 def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
     ply = PlyFile(path.read_bytes())
     if turn.moves and ply_splats.is_compressed(ply):
-        return writing([memoryview(ply_splats.Compressed(ply).turned(turn.matrix))])
+        return writing([memoryview(ply_splats.Compressed(ply).turned(turn))])
     header = ply.data[: ply.body_start]
     header_edits: list[Edit] = [
         (*line.span(1), name_bytes(companions.bring_image(file_name(line[1]))))
@@ -202,11 +234,15 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
 
 def _turning(ply: PlyFile, turn: Turn) -> list[tuple[Table, list[_Vector]]]:
     kinds: dict[tuple[str, ...], np.ndarray] = dict.fromkeys(_DIRECTIONS, turn.directions)
-    kinds[_POSITION] = turn.matrix
+    kinds[_POSITION] = turn.placement
+    if turn.scale != 1:
+        kinds[("radius",)] = np.diag([turn.scale, 1])  # of surfels
     for element in ply.elements:
         kinds |= ply_splats.harmonics(element, turn.matrix)
         if ply_splats.ROTATION[0] in element.properties:
             kinds[ply_splats.ROTATION] = ply_splats.quaternion_product(turn.matrix)
+            if turn.scale != 1:
+                kinds |= {(name,): ply_splats.growth(turn.scale) for name in ply_splats.SCALES}
     leading = {names[0] for names in kinds}
     last = max(
         (index for index, each in enumerate(ply.elements) if leading & set(each.properties)),
@@ -230,6 +266,8 @@ def _storage(ply: PlyFile, table: Table, names: tuple[str, ...], matrix: np.ndar
     if len(codes) > 1:
         return "d"
     (code,) = codes
+    if code == "e" and not np.isclose(abs(np.linalg.det(matrix)), 1):
+        return "f"  # half precision has no range to spare for another unit
     if code in "efd":
         return code
     if len(names) == 3 and is_quarter_turn(matrix):

@@ -6,16 +6,18 @@ from math import factorial, isqrt
 import numpy as np
 
 from qae_studio.files.meshes.limits import Refusal
-from qae_studio.files.meshes.patching import transform
+from qae_studio.files.meshes.patching import Turn, transform
 from qae_studio.files.meshes.ply_layout import PlyFile, batches
 from qae_studio.files.meshes.ply_tables import Element, Table
 
 Names = tuple[str, ...]
 
 ROTATION = ("rot_0", "rot_1", "rot_2", "rot_3")  # a quaternion, w first
+SCALES = ("scale_0", "scale_1", "scale_2")  # logarithms
 _MAX_DEGREE = 8
 _CHUNK = 256  # splats that share a box
 _BOX = ("min_x", "min_y", "min_z", "max_x", "max_y", "max_z")
+_SCALE_BOX = tuple(f"{end}_scale_{axis}" for end in ("min", "max") for axis in "xyz")
 _COLOUR_BOX = ("min_r", "min_g", "min_b", "max_r", "max_g", "max_b")
 _PACKED = {"packed_position", "packed_rotation", "packed_scale", "packed_color"}
 _POSITION_BITS, _ROTATION_BITS = (11, 10, 11), (10, 10, 10)
@@ -31,6 +33,11 @@ def quaternion_product(matrix: np.ndarray) -> np.ndarray:
     product = np.eye(5)
     product[:4, :4] = [[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]]
     return product
+
+
+def growth(scale: float) -> np.ndarray:
+    """The 2×2 matrix that scales a length which is stored as its logarithm."""
+    return np.array([[1, np.log(scale)], [0, 1]])
 
 
 def harmonics(element: Element, matrix: np.ndarray) -> dict[Names, np.ndarray]:
@@ -135,17 +142,23 @@ class Compressed:
         colours = _unpacked(self._words("packed_color", rows) >> 8, (8, 8, 8))
         return self._within(_COLOUR_BOX, colours, rows) if self.chunks.has(_COLOUR_BOX) else colours
 
-    def turned(self, matrix: np.ndarray) -> bytearray:
+    def turned(self, turn: Turn) -> bytearray:
         """The whole file. It keeps its size, so values are rounded to the same number of bits."""
         data = bytearray(self.ply.data)
-        for table, names, rows, values in self._changes(matrix):
+        for table, names, rows, values in self._changes(turn):
             self.ply.store(data, 0, table, rows, dict(zip(names, values.T, strict=True)))
         return data
 
-    def _changes(self, matrix: np.ndarray) -> Iterator[tuple[Table, Names, slice, np.ndarray]]:
-        product = quaternion_product(matrix)
+    def _changes(self, turn: Turn) -> Iterator[tuple[Table, Names, slice, np.ndarray]]:
+        product = quaternion_product(turn.matrix)
+        if turn.scale != 1:
+            if not self.chunks.has(_SCALE_BOX):
+                raise Refusal("its compressed splats store their sizes in an unknown way")
+            for rows in batches(self.chunks.element.count):
+                sizes = self.ply.scalars(self.chunks, _SCALE_BOX, rows)
+                yield self.chunks, _SCALE_BOX, rows, sizes + np.log(turn.scale)
         for rows in batches(self.splats.element.count, _CHUNK):
-            moved = transform(self._positions(rows), matrix)
+            moved = transform(self._positions(rows), turn.placement)
             firsts = np.arange(0, len(moved), _CHUNK)
             boxes = np.hstack([pick.reduceat(moved, firsts) for pick in (np.minimum, np.maximum)])
             first = rows.start // _CHUNK
@@ -158,9 +171,9 @@ class Compressed:
         if table := self.tables.get("sh"):
             if any(each.code != "B" for each in table.element.properties.values()):
                 raise Refusal("its compressed splats store their colours in an unknown way")
-            for names, turn in harmonics(table.element, matrix).items():
+            for names, mix in harmonics(table.element, turn.matrix).items():
                 for rows in batches(table.element.count):
-                    moved = transform(self.ply.scalars(table, names, rows) - _MIDDLE_BYTE, turn)
+                    moved = transform(self.ply.scalars(table, names, rows) - _MIDDLE_BYTE, mix)
                     yield table, names, rows, np.rint(moved + _MIDDLE_BYTE).clip(0, 255)
 
 

@@ -11,6 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from qae_studio.files.meshes import detail
+
 ROOTED = re.compile(r"/|[A-Za-z][A-Za-z0-9+.-]*:")  # a root, a drive or a URL's scheme
 _FILE_SCHEME = re.compile(r"(?i)^file:(//(localhost(?=/))?)?(/(?=[a-z]:))?")
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -111,8 +113,12 @@ def drawing_only_from(places: Iterable[Path]) -> Iterator[None]:
 
 def locate_to_draw(reference: str, *folders: Path) -> Path | None:
     places = _DRAWN_FROM.get()
-    found = matches(reference, *folders)
-    return next((path for path in found if places is None or lies_in(path, places)), None)
+    allowed = (
+        path for path in matches(reference, *folders) if places is None or lies_in(path, places)
+    )
+    found = next(allowed, None)
+    detail.searched(detail.Search(reference, folders, found))
+    return found
 
 
 def _is_file(path: Path) -> bool:
@@ -169,4 +175,6 @@ class Textures:
             except OSError:
                 data = b""
             self._loaded[path] = data if is_drawable(data) else None
+            if self._loaded[path] is None:
+                detail.leave_out([f"the texture {path.name}, which could not be decoded"])
         return self._loaded[path]

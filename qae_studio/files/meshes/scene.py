@@ -1,13 +1,14 @@
 """From a graph of nodes that place meshes, to one shape."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 import numpy as np
 
+from qae_studio.files.meshes import detail
 from qae_studio.files.meshes.limits import (
     MAX_NODE_DEPTH,
     MAX_PLACEMENTS,
@@ -101,6 +102,16 @@ def skinned(
     return blended / totals[:, None]
 
 
+def named(shape: Shape, names: list[str], stacks: list[np.ndarray]) -> Iterator[Placed]:
+    """A mesh under the matrices of each object that shows it; for drawing, under all at once."""
+    if not detail.is_wanted():
+        yield shape, np.concatenate(stacks)
+        return
+    parts = shape.parts or [Part(shape.vertices, shape.faces)]
+    for name, matrices in zip(names, stacks, strict=True):
+        yield replace(shape, parts=tuple(replace(part, name=name) for part in parts)), matrices
+
+
 def assemble(placed: Iterable[Placed], declared_up: str, unit: float | None = None) -> Shape:
     """Every instance of every mesh. Beside faces, points and lines are only strokes."""
     pieces, vertex_count, face_count = [], 0, 0
@@ -150,7 +161,10 @@ def _joined_parts(pieces: list[Placed]) -> tuple[Part, ...]:
     alike = defaultdict(list)
     for shape, matrices in pieces:
         for part in shape.parts or [Part(shape.vertices, shape.faces)]:
-            alike[part.colour, part.texture, part.vertex_colours is None].append((part, matrices))
+            lacks = (each is None for each in (part.vertex_colours, part.uv, part.normals))
+            alike[part.colour, part.texture, part.name, part.finish, *lacks].append(
+                (part, matrices)
+            )
 
     def repeated(members: list[tuple[Part, np.ndarray]], name: str) -> np.ndarray | None:
         if getattr(members[0][0], name) is None:
@@ -163,7 +177,11 @@ def _joined_parts(pieces: list[Placed]) -> tuple[Part, ...]:
     for members in alike.values():
         vertices, faces = _joined(members)
         uv, colours = repeated(members, "uv"), repeated(members, "vertex_colours")
-        parts.append(
-            replace(members[0][0], vertices=vertices, faces=faces, uv=uv, vertex_colours=colours)
-        )
+        part = replace(members[0][0], vertices=vertices, faces=faces, uv=uv, vertex_colours=colours)
+        if part.normals is not None:
+            turned = (
+                np.asarray(each.normals) @ np.linalg.pinv(m[:, :3, :3]) for each, m in members
+            )
+            part = replace(part, normals=np.concatenate([each.reshape(-1, 3) for each in turned]))
+        parts.append(part)
     return tuple(parts)

@@ -135,7 +135,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
             for text in blocks(stream):
                 words = _words(text)
                 edits = [
-                    words.turned(_vectors(words, words.find(b"vertex")), turn.matrix),
+                    words.turned(_vectors(words, words.find(b"vertex")), turn.placement),
                     words.turned(_vectors(words, words.find(b"normal")), turn.directions),
                 ]
                 out.write(splice(text, edits))
@@ -144,7 +144,7 @@ def plan(path: Path, turn: Turn, companions: Companions) -> Writer:
         with open_source(path) as stream:
             out.write(stream.read(_HEADER))
             for _, facets in _facets(stream, count or 0):
-                corners = transform(facets["corners"].reshape(-1, 3), turn.matrix)
+                corners = transform(facets["corners"].reshape(-1, 3), turn.placement)
                 facets["corners"] = corners.reshape(-1, 3, 3)
                 facets["normal"] = transform(facets["normal"], turn.directions)
                 out.write(facets.tobytes())

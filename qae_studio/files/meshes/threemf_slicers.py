@@ -7,15 +7,22 @@ import numpy as np
 from qae_studio.files.meshes import markup
 from qae_studio.files.meshes.limits import Refusal
 from qae_studio.files.meshes.markup import Element
-from qae_studio.files.meshes.threemf_package import Package
+from qae_studio.files.meshes.threemf_package import Package, part_key
 
 # PrusaSlicer and its forks, then Bambu Studio and its forks.
 _SETTINGS = ("Metadata/Slic3r_PE_model.config", "Metadata/model_settings.config")
+_OF_PROJECTS = (".config", ".txt", ".xml", ".json", ".gcode")
 _UNPRINTED = {
     *("NegativeVolume", "ParameterModifier", "SupportBlocker", "SupportEnforcer"),
     *("negative_part", "modifier_part", "support_blocker", "support_enforcer"),
 }
 _CURA_UNPRINTED = ("anti_overhang_mesh", "cutting_mesh", "infill_mesh", "support_mesh")
+
+
+def is_project(package: Package) -> bool:
+    """Whether a slicer keeps settings in it, such as plates, layer heights and support points."""
+    names = map(part_key, package.archive.namelist())
+    return any(name.startswith("metadata/") and name.endswith(_OF_PROJECTS) for name in names)
 
 
 def _is_unprinted(volume: Element) -> bool:

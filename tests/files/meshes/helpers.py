@@ -60,10 +60,10 @@ def save(path, content):
     return path
 
 
-def write_copy(source, matrix, out=None, **options):
+def write_copy(source, matrix, out=None, plan=plan_copy, **options):
     """The path of the copy, and its plan."""
     out = out or source.parent / "out"
-    copy = plan_copy(source, matrix, **options)
+    copy = plan(source, matrix, **options)
     for file in copy.files:
         with save(out / file.path, b"").open("wb") as stream:
             file.write(stream)
@@ -72,7 +72,8 @@ def write_copy(source, matrix, out=None, **options):
 
 def turned(source, matrix=ASKEW, out=None, **options):
     """The path of the copy, which is checked to read as the source under the matrix."""
-    path, _ = write_copy(source, matrix, out, **options)
+    path, copy = write_copy(source, matrix, out, **options)
+    matrix = np.diag([*[copy.turn.scale] * 3, 1]) @ matrix
     wanted, found = read_shape(source).moved(matrix), read_shape(path)
     tolerance = 1e-6 * wanted.extents().max() + 1e-7 * np.abs(matrix[:3, 3]).max()
     np.testing.assert_allclose(found.vertices, wanted.vertices, rtol=0, atol=tolerance)

@@ -71,15 +71,20 @@ def export(folder, scene):
 
 
 def shown(path):
-    """The vertices on screen, after an import with the default settings."""
+    """The vertices on screen and the objects, after an import with the default settings."""
     clear()
     IMPORTERS[Path(path).suffix](filepath=path)
-    return [
+    vertices = [
         list(instance.matrix_world @ vertex.co)
         for instance in bpy.context.evaluated_depsgraph_get().object_instances
         if instance.object.type == "MESH"
         for vertex in instance.object.data.vertices
     ]
+    objects = {
+        each.name: [each.type, np.array(each.matrix_world.to_3x3()).tolist()]
+        for each in bpy.data.objects
+    }
+    return {"vertices": vertices, "objects": objects}
 
 
 folder = Path(sys.argv[-1])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qae_studio.files.meshes import read_shape
+from qae_studio.files.meshes import plan_conversion, read_shape
 from tests.files.meshes.gltf_layouts import LAYOUTS, build
 from tests.files.meshes.helpers import ASKEW, QUARTER, area, turned, write_copy
 from tests.files.meshes.test_gltf import content_of
@@ -67,18 +67,29 @@ def test_where_a_loose_tree_puts_its_mesh(tmp_path, name, corner):
     assert area(shape) == pytest.approx(1) and shape.vertices[0].tolist() == corner
 
 
-def assert_no_message_is_gained(sources, folder):
+def validated(paths):
+    """The codes of the messages about each."""
     if not (shutil.which("node") and (NODE_MODULES / "gltf-validator").is_dir()):
         pytest.skip("needs the Khronos validator, which .ci/run installs")
+    command = ["node", Path(__file__).with_name("validate_gltf.js"), *paths]
+    output = subprocess.check_output(command, env=os.environ | {"NODE_PATH": str(NODE_MODULES)})
+    return dict(zip(paths, map(set, json.loads(output)), strict=True))
+
+
+def assert_no_message_is_gained(sources, folder):
     copies = []
     for index, source in enumerate(sources):
         first, _ = write_copy(source, ASKEW, folder / str(index))
         copies += [first, write_copy(first, np.linalg.inv(ASKEW))[0]]
-    command = ["node", Path(__file__).with_name("validate_gltf.js"), *sources, *copies]
-    output = subprocess.check_output(command, env=os.environ | {"NODE_PATH": str(NODE_MODULES)})
-    messages = dict(zip([*sources, *copies], map(set, json.loads(output)), strict=True))
+        baked, packed = (folder / f"{index} {name}" for name in ("baked", "packed"))
+        copies += [
+            write_copy(source, ASKEW, baked, bake=True, unit=0.01)[0],
+            write_copy(first, QUARTER, first.parent / "baked", bake=True)[0],
+            write_copy(source, ASKEW, packed, plan_conversion)[0],
+        ]
+    messages = validated([*sources, *copies])
     for index, path in enumerate(copies):
-        source = sources[index // 2]
+        source = sources[index // 5]
         assert not messages[path] - messages[source], source
     return messages
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qae_studio.files.meshes import limits, read_shape, threemf, threemf_package
+from qae_studio.files.meshes import limits, read_shape, threemf_package, threemf_scene
 from tests.files.meshes.helpers import (
     QUARTER,
     TRIANGLE,
@@ -58,7 +58,7 @@ def members_of(path):
 def test_only_the_build_changes(scratch, mesh, first, second, style):
     path = package(scratch, model(mesh_object(*mesh, style)), {"Metadata/picture.png": png()})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(threemf, "BLOCK", 500)
+        patch.setattr(threemf_scene, "BLOCK", 500)
         assert_holds(read_shape(path), *mesh)
     before, after = members_of(path), members_of(turned(turned(path, first), second))
     assert list(after) == list(before)

@@ -3,9 +3,12 @@ const fs = require("fs");
 const path = require("path");
 const validator = require("gltf-validator");
 
+// A small file's Buffer is a slice of a shared pool, and the validator would read from its start.
+const read = (file) => new Uint8Array(fs.readFileSync(file));
+
 async function codes(file) {
-  const beside = async (uri) => fs.readFileSync(path.join(path.dirname(file), decodeURIComponent(uri)));
-  const report = await validator.validateBytes(fs.readFileSync(file), {
+  const beside = async (uri) => read(path.join(path.dirname(file), decodeURIComponent(uri)));
+  const report = await validator.validateBytes(read(file), {
     maxIssues: 0,
     externalResourceFunction: beside,
   });

@@ -1,0 +1,92 @@
+"""Any shape as a GLB, and the notes that say what stayed behind."""
+
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from qae_studio.errors import FileError
+from qae_studio.files.meshes import detail, glb_writing, gltf
+from qae_studio.files.meshes.companions import Companions
+from qae_studio.files.meshes.file_sets import numbered_files, split_name
+from qae_studio.files.meshes.patching import Turn, Writer, writing
+from qae_studio.files.meshes.polygons import fans
+from qae_studio.files.meshes.references import drawing_only_from, locate
+from qae_studio.geometry.frames import AXES, Frame, declared_frame
+from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.units import UNITS, conversion
+
+
+def _for_gltf(turn: Turn, declared: Frame, unit: float | None) -> Turn:
+    """The turn that goes on to glTF's axes and unit. The others are the source's."""
+    frame = declared if turn.up in (None, declared.up) else Frame.with_up(turn.up)
+    onward = np.eye(4)
+    onward[:3, :3] = Frame(frame.up, turn.front or frame.front).matrix.T
+    scale = conversion(turn.scale * (turn.unit or unit or 1), UNITS["m"])
+    return Turn(onward @ turn.matrix + 0.0, "+Y", "+Z", scale, UNITS["m"], turn.bake)
+
+
+def plan(
+    path: Path,
+    module: ModuleType,
+    read: Callable[[Path, bool], Shape],
+    turn: Turn,
+    companions: Companions,
+) -> tuple[Writer, Turn]:
+    if module is gltf:  # patched and packed, it loses nothing
+        turn = _for_gltf(turn, Frame(), UNITS["m"])
+        return gltf.plan_glb(path, turn, companions), turn
+    with detail.in_full() as report, drawing_only_from(companions.gather):
+        try:
+            shape = read(path, True)
+        except FileError:
+            shape = read(path, False)
+            detail.leave_out(["its materials, which are damaged"])
+        if not (turn.unit or shape.unit):
+            companions.note("it declares no unit, so its numbers were taken as metres")
+        turn = _for_gltf(turn, declared_frame(shape), shape.unit)
+        if shape.strokes is not None and shape.is_mesh:
+            detail.leave_out(["lines and points beside its faces"])
+        name = path.stem.encode(errors="replace").decode()
+        data = glb_writing.encode(_solid(shape).moved(turn.placement), name)
+    _note_files(report, companions)
+    if report.left_out:
+        companions.note(f"not carried into the GLB: {', '.join(sorted(report.left_out))}")
+    return writing([data]), turn
+
+
+def _solid(shape: Shape) -> Shape:
+    """Voxels as the outer faces of their cubes."""
+    if not shape.cell_size:
+        return shape
+    low = shape.bounds()[0]
+    cells = ((shape.vertices - low) / shape.cell_size).astype(int)
+    filled = np.zeros(cells.max(axis=0) + 2, bool)  # the spare layer is index -1 too
+    filled[tuple(cells.T)] = True
+    squares = []
+    for normal in np.array(list(AXES.values())):
+        across = np.roll(np.abs(normal), 1)
+        up = np.cross(normal, across)
+        outline = (normal + np.array([-across - up, across - up, across + up, up - across])) / 2
+        squares.append(cells[~filled[tuple((cells + normal).T)], None] + 0.5 + outline)
+    corners = low + shape.cell_size * np.concatenate(squares).reshape(-1, 3)
+    return Shape(corners, fans(np.full(len(corners) // 4, 4)))
+
+
+def _note_files(report: detail.Report, companions: Companions) -> None:
+    """A model may spell one file in several ways; one that was found is enough."""
+    seen = {split_name(each.reference)[1] for each in report.searches if each.found}
+    for reference, folders, found in report.searches:
+        name = split_name(reference)[1]
+        tiles = numbered_files(reference, *folders)
+        if tiles and len(tiles.members) > bool(found):
+            report.left_out["textures in several tiles"] = None
+        elif name not in seen and (outside := locate(reference, *folders)):
+            companions.outside.append(outside.resolve())
+            companions.note(
+                f"{reference} lies outside the folders that were named, so it is not in the GLB"
+            )
+        elif name not in seen:
+            companions.note(f"{reference} is missing")
+        seen.add(name)
