@@ -1,0 +1,125 @@
+"""Points, colours and painted regions on their way from one shape to another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from qae_studio.inference.correspond.spaces import Placed
+from qae_studio.transforms.warps_fit import Samples, affinities
+
+POOR = 0.5  # a match of lower quality is flagged
+
+_OWN_WIDTH = 0.012  # of the diagonal: the samples that say what a point's surroundings are like
+_WIDTH, _TRAITS = 0.04, 0.7  # of the search for the like place round a warped point
+_POOR_GAP, _POOR_UNLIKENESS = 0.05, 7.0  # either alone halves the quality
+_MISSING_GAP = 0.04
+_CHUNK = 1024
+_BLENDED = 4
+
+
+class Matches(NamedTuple):
+    points: np.ndarray  # (N, 3), on the target's real surface
+    quality: np.ndarray  # (N,) in 0..1
+    missing: np.ndarray  # (N,): the target has no such part, so this is only the nearest place
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.missing | (self.quality < POOR)
+
+
+class VertexMap(NamedTuple):
+    """For each vertex of a target, its place on the source."""
+
+    corners: np.ndarray  # (V, 3): vertices of the source
+    weights: np.ndarray  # (V, 3)
+    quality: np.ndarray  # (V,)
+    missing: np.ndarray  # (V,): the source has no such part
+
+    def blend(self, values: np.ndarray) -> np.ndarray:
+        """Colours or measures, one row a source vertex, as the target's vertices get them."""
+        blended = np.einsum("vc,vc...->v...", self.weights, values[self.corners])
+        return np.rint(blended).astype(values.dtype) if values.dtype.kind in "iu" else blended
+
+    def labels(self, labels: np.ndarray, blank: int = 0) -> np.ndarray:
+        """Painted regions (V,), which are not blended. A part that the source lacks is `blank`."""
+        carried = labels[self.corners[np.arange(len(self.corners)), self.weights.argmax(axis=1)]]
+        carried[self.missing] = blank
+        return carried
+
+
+def carry(points: np.ndarray, source: Placed, target: Placed) -> Matches:
+    """Points (N, 3) on the source, to the target."""
+    return carry_to_all(points, source, [target])[0]
+
+
+def carry_to_all(points: np.ndarray, source: Placed, targets: Sequence[Placed]) -> list[Matches]:
+    points = np.asarray(points, float).reshape(-1, 3)
+    surface = source.surface
+    aspect = surface.extents / surface.diagonal
+    here = Samples(surface.to_cube(points) * aspect, np.empty((len(points), 0)))
+    around = Samples(surface.samples.points * aspect, surface.samples.traits[:, :0])
+    traits = _weighted(surface.samples.traits, here, around, _OWN_WIDTH)[0]
+    asked = Samples(source.to_reference(points), traits)
+    own_gaps = np.linalg.norm(surface.nearest(points).points - points, axis=1) / surface.diagonal
+    own = _like_places(asked, source)
+    results = []
+    for target in targets:
+        places, unlikeness = _aimed(asked, own, target)
+        landed = target.surface.nearest(places).points
+        gaps = np.linalg.norm(landed - places, axis=1) / target.surface.diagonal
+        results.append(Matches(landed, *_judged((gaps - own_gaps).clip(0), unlikeness)))
+    return results
+
+
+def vertex_map(source: Placed, target: Placed) -> VertexMap:
+    """Between the vertices of their `surface.shape`s. Once made, it carries values at once."""
+    samples, surface = target.surface.samples, target.surface
+    places, unlikeness = _aimed(target.samples, _like_places(target.samples, target), source)
+    moves = source.surface.to_cube(places) - samples.points
+    cube = surface.to_cube(surface.shape.vertices)
+    apart, nearby = KDTree(samples.points * surface.extents).query(cube * surface.extents, _BLENDED)
+    shares = 1 / (apart / surface.diagonal + 0.005) ** 2
+    shares /= shares.sum(axis=1, keepdims=True)
+    places = source.surface.from_cube(cube + np.einsum("vk,vkx->vx", shares, moves[nearby]))
+    landed = source.surface.nearest(places, _BLENDED)
+    gaps = np.linalg.norm(landed.points - places, axis=1) / source.surface.diagonal
+    judged = _judged(gaps, (shares * unlikeness[nearby]).sum(axis=1))
+    return VertexMap(landed.corners, landed.weights, *judged)
+
+
+def _aimed(
+    asked: Samples, own: tuple[np.ndarray, np.ndarray], target: Placed
+) -> tuple[np.ndarray, np.ndarray]:
+    """Places in the target's coordinates, and how unlike the source it is there.
+
+    The search's bias is what it makes of the source itself, so taking that off keeps a copy exact.
+    """
+    found, plenty = _like_places(asked, target)
+    return target.from_reference(asked.points + found - own[0]), np.abs(np.log(plenty / own[1]))
+
+
+def _like_places(asked: Samples, shape: Placed) -> tuple[np.ndarray, np.ndarray]:
+    """Round each point of the reference space, the middle and the amount of what is like it."""
+    ours, theirs = (Samples(s.points, _TRAITS * s.traits) for s in (asked, shape.samples))
+    return _weighted(theirs.points, ours, theirs, _WIDTH)
+
+
+def _weighted(
+    values: np.ndarray, asked: Samples, among: Samples, width: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the samples' values round each point, and their whole weight."""
+    terms = np.column_stack([np.ones(len(values), np.float32), values])
+    sums = np.empty((len(asked.points), terms.shape[1]))
+    for start in range(0, len(sums), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        sums[rows] = (
+            affinities(Samples(asked.points[rows], asked.traits[rows]), among, width) @ terms
+        )
+    return sums[:, 1:] / sums[:, :1], sums[:, 0]
+
+
+def _judged(gaps: np.ndarray, unlikeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    doubt = gaps / _POOR_GAP + unlikeness / _POOR_UNLIKENESS
+    return 1 / (1 + doubt**2), gaps > _MISSING_GAP

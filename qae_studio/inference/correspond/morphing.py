@@ -1,0 +1,232 @@
+"""One real mesh turning into another.
+
+Both are bent onto the same shape between them. The second surfaces from just under the first, and
+its parts that the first lacks grow out from where they are attached; the first leaves the same way.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage.graph import MCP_Geometric
+
+from qae_studio.geometry.distance import Solid, signed_distances, skin
+from qae_studio.geometry.shape import Part, Shape
+from qae_studio.inference.correspond.subdividing import joined_faces, subdivided
+from qae_studio.inference.correspond.surfaces import SAMPLES, Surface, box_of, prepare
+from qae_studio.render.raster import CLAY
+from qae_studio.transforms.warps import Warp
+from qae_studio.transforms.warps_fit import Level, Schedule, fit_warp
+
+_DETAIL = Schedule(
+    (Level(0.06, 1500, 2e-3, 3), Level(0.035, 2200, 6e-4, 3), Level(0.02, SAMPLES, 2e-4, 3)),
+    side=22,
+    lonely=0.003,
+)
+
+# In a mesh's own time, which is 0 at the other's end and 1 at its own:
+_FIRST_SEEN, _SWEEP, _GROWTH = 0.12, 0.15, 0.35
+_SURFACING = (0.2, 0.6)
+_COLOURING = (0.3, 0.7)
+
+_SUNK_CELLS = 5.0  # times the slope of the blurred solid, which is a quarter at a thick part's face
+_TOUCHING_CELLS = 1.0
+_SHORTEST_GROWTH_CELLS = 12.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """A part of one mesh, in its own time. Places are in the unit cube, unstretched."""
+
+    own: Part  # with its faces, or else its points, in the order that they appear
+    appears: np.ndarray  # for each of those
+    away: np.ndarray  # (V, 3): from each vertex to its place on the other shape
+    sunk: np.ndarray  # (V, 3)
+    births: np.ndarray  # (V,)
+    parents: np.ndarray  # (V,): the neighbour that is born first
+    colours: np.ndarray  # (2, V, 3): the other shape's, and its own
+
+    def at(self, time: float, coloured: bool) -> Part:
+        vertices = self.own.vertices + (1 - time) * self.away
+        vertices += (1 - _eased(time, *_SURFACING)) * self.sunk
+        # An unborn vertex waits on its edge, at the front, so that faces open smoothly.
+        late = np.flatnonzero((self.births > time) & (self.births[self.parents] < time))
+        parents = self.parents[late]
+        share = (self.births[late] - time) / (self.births[late] - self.births[parents])
+        vertices[late] += share[:, None] * (vertices[parents] - vertices[late])
+
+        shown = int(np.searchsorted(self.appears, time))
+        kept = slice(None if len(self.own.faces) else shown)
+        faces, own = self.own.faces[:shown], _eased(time, *_COLOURING)
+        if not coloured:
+            return Part(vertices[kept], faces)
+        if own == 1 and self.own.texture:
+            return Part(vertices, faces, self.own.colour, None, self.own.uv, self.own.texture)
+        colours = (1 - own) * self.colours[0, kept] + own * self.colours[1, kept] + 0.5
+        return Part(vertices[kept], faces, vertex_colours=colours.astype(np.uint8))
+
+
+@dataclass(frozen=True, eq=False)
+class Morph:
+    ends: tuple[Shape, Shape]
+    _pieces: tuple[list[_Piece], list[_Piece]]
+    _centres: np.ndarray
+    _sizes: np.ndarray
+
+    def frame(self, time: float, unit: bool = False) -> Shape:
+        """At 0 and 1, the very shapes that it was made from; its size and place go between theirs.
+
+        With `unit`, every frame is about the origin instead, with a longest side of about 1.
+        Between the ends, some vertices belong to no face yet, or no longer.
+        """
+        time = float(np.clip(time, 0, 1))
+        if time in (0, 1):
+            end = int(time)
+            back = np.linalg.inv(_placing(self._centres[end], self._sizes[end]))
+            return skin(self.ends[end]).moved(back) if unit else self.ends[end]
+        mixed = self.ends[0].is_mesh != self.ends[1].is_mesh
+        coloured = mixed or any(end.parts for end in self.ends)
+        size = self._sizes[0] ** (1 - time) * self._sizes[1] ** time
+        centre = size * ([1 - time, time] @ (self._centres / self._sizes[:, None]))
+        parts = tuple(
+            piece.at(own, coloured)
+            for pieces, own in zip(self._pieces, (1 - time, time), strict=True)
+            for piece in pieces
+            if piece.appears[0] < own
+        )
+        vertices = np.vstack([part.vertices for part in parts], dtype=float)
+        shape = Shape(vertices, joined_faces(parts), parts=parts if coloured else ())
+        return shape if unit else shape.moved(_placing(centre, size))
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """One of the two shapes, about the origin and with a longest side of 1."""
+
+    surface: Surface
+    solid: Solid
+    parts: list[Part]  # each with vertex colours, beside any texture
+
+    @classmethod
+    def of(cls, shape: Shape) -> "_Side":
+        fine = subdivided(shape)
+        parts = [_painted(part) for part in fine.parts or (Part(fine.vertices, fine.faces),)]
+        apart = [part for part in parts if part.texture or not len(part.faces)]
+        if plain := tuple(part for part in parts if part not in apart):
+            vertices, colours = _stacked(plain)
+            apart.append(Part(vertices, joined_faces(plain), vertex_colours=colours))
+        return cls(prepare(shape), Solid.of(shape), [part for part in apart if len(part.vertices)])
+
+
+def morph(first: Shape, second: Shape) -> Morph:
+    """Between two upright shapes of a like kind, in any units. It takes a few seconds."""
+    ends = skin(first), skin(second)
+    boxes = np.array([box_of(end) for end in ends])
+    centres, sizes = boxes.mean(axis=1), np.ptp(boxes, axis=1).max(axis=1)
+    a, b = (
+        _Side.of(end.moved(np.linalg.inv(_placing(centre, size))))
+        for end, centre, size in zip(ends, centres, sizes, strict=True)
+    )
+    ours, theirs = a.surface.samples, b.surface.samples
+    half = fit_warp(ours, theirs).partway(0.5)
+    detail = fit_warp(ours.at(half(ours.points)), theirs.at(half(theirs.points, -1)), _DETAIL)
+    pieces = _pieces(a, b, half, detail), _pieces(b, a, half.partway(-1), detail.partway(-1))
+    return Morph(ends, pieces, centres, sizes)
+
+
+def _pieces(own: _Side, other: _Side, half: Warp, detail: Warp) -> list[_Piece]:
+    # The warps are smooth, so they are followed for the cells, however many vertices there are.
+    shell = own.solid.cells & ~ndimage.binary_erosion(own.solid.cells)
+    near = ndimage.binary_dilation(own.solid.cells, np.ones((3, 3, 3)))
+    places = own.solid.from_cells(np.argwhere(near))
+    there = other.surface.from_cube(half(detail(half(own.surface.to_cube(places)))))
+    moves = np.zeros((*near.shape, 3), np.float32)
+    moves[near] = there - places
+    moves = _spread(moves, near)
+
+    gaps = np.full(near.shape, np.inf)
+    gaps[near] = other.solid.read(signed_distances(other.solid.cells), there)
+    lateness = _lateness(shell, gaps)
+    other_vertices, other_colours = _stacked(other.parts)
+    counterparts = KDTree(other_vertices, balanced_tree=False, compact_nodes=False)
+
+    pieces = []
+    for part in own.parts:
+        vertices = part.vertices
+        away = own.solid.read(moves, vertices)
+        height = own.surface.to_cube(vertices)[:, 1].clip(-0.5, 0.5) + 0.5
+        births = _FIRST_SEEN + _SWEEP * height + _GROWTH * own.solid.read(lateness, vertices)
+        sunk = _SUNK_CELLS * own.solid.cell_size * own.solid.inward(vertices)
+        theirs = other_colours[counterparts.query(vertices + away, eps=1)[1]]
+        pieces.append(_piece(part, away, sunk, births, theirs))
+    return pieces
+
+
+def _lateness(shell: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """For each cell, in 0..1: how far it is along the surface from where the other shape is."""
+    seeds = shell & (gaps <= max(_TOUCHING_CELLS, gaps[shell].min()))
+    steps = MCP_Geometric(np.where(shell, 1.0, np.inf)).find_costs(np.argwhere(seeds))[0]
+    joined = np.isfinite(steps)
+    steps = np.where(joined, steps, gaps)  # a loose piece has no path
+    lateness = _spread(steps, shell) / max(steps[shell].max(), _SHORTEST_GROWTH_CELLS)
+    return ndimage.gaussian_filter(lateness, 0.8)
+
+
+def _spread(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Every cell takes the value of the nearest known one."""
+    return grid[tuple(ndimage.distance_transform_edt(~known, None, False, return_indices=True))]
+
+
+def _piece(
+    part: Part, away: np.ndarray, sunk: np.ndarray, births: np.ndarray, theirs: np.ndarray
+) -> _Piece:
+    colours = np.array([theirs, part.vertex_colours], np.float32)
+    vertices, away, sunk = (array.astype(np.float32) for array in (part.vertices, away, sunk))
+    parents = np.arange(len(births))
+    if not len(part.faces):
+        order = births.argsort()
+        points, births = Part(vertices[order], part.faces), births[order]
+        return _Piece(points, births, away[order], sunk[order], births, parents, colours[:, order])
+    earliest = part.faces[np.arange(len(part.faces)), births[part.faces].argmin(axis=1)]
+    order = births[earliest].argsort()
+    faces, earliest = part.faces[order].astype(np.int32), earliest[order]
+    used, first_use = np.unique(faces, return_index=True)
+    parents[used] = earliest[first_use // 3]
+    own = Part(vertices, faces, part.colour, None, part.uv, part.texture)
+    return _Piece(own, births[earliest], away, sunk, births, parents, colours)
+
+
+def _painted(part: Part) -> Part:
+    """With a colour at each vertex, and a texture only if it can be shown."""
+    colours = part.vertex_colours
+    if colours is None:
+        colours = np.tile(np.rint(255 * np.array(part.colour or CLAY)), (len(part.vertices), 1))
+    texture = None
+    if part.texture and part.uv is not None and len(part.faces):
+        with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            texels = np.asarray(Image.open(BytesIO(part.texture)).convert("RGB").resize((128, 128)))
+            u, v = (np.nan_to_num(part.uv, posinf=0, neginf=0) % 1 * 127.999).astype(int).T
+            colours, texture = texels[127 - v, u], part.texture
+    return replace(part, vertex_colours=colours.astype(np.uint8), texture=texture)
+
+
+def _stacked(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices and the colours of painted parts."""
+    colours = [part.vertex_colours for part in parts if part.vertex_colours is not None]
+    return np.vstack([part.vertices for part in parts]), np.vstack(colours)
+
+
+def _placing(centre: np.ndarray, size: float) -> np.ndarray:
+    matrix = np.diag([size, size, size, 1.0])
+    matrix[:3, 3] = centre
+    return matrix
+
+
+def _eased(time: float, start: float, end: float) -> float:
+    share = min(max((time - start) / (end - start), 0.0), 1.0)
+    return share * share * (3 - 2 * share)
