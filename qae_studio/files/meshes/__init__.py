@@ -137,7 +137,7 @@ def plan_conversion(
     """Plans a GLB that shows what `plan_copy` would write. Its notes name what it lacks.
 
     The axes and the unit are those that `matrix` and `scale` lead to, by default the source's. From
-    there the GLB goes on to glTF's own: up +Y, front +Z, metres. `Copy.turn` is the whole way.
+    there the GLB goes on to +Y up and metres, as an importer would. `Copy.turn` is the whole way.
     Only a glTF source needs `bake`: any other is baked by being converted.
     """
     from qae_studio.files.meshes import converting

@@ -8,23 +8,36 @@ import numpy as np
 
 from qae_studio.errors import FileError
 from qae_studio.files.meshes import detail, glb_writing, gltf
+from qae_studio.files.meshes.baking import affine
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.file_sets import numbered_files, split_name
+from qae_studio.files.meshes.formats import format_for
 from qae_studio.files.meshes.patching import Turn, Writer, writing
 from qae_studio.files.meshes.polygons import fans
 from qae_studio.files.meshes.references import drawing_only_from, locate
-from qae_studio.geometry.frames import AXES, Frame, declared_frame
+from qae_studio.geometry.frames import AXES, Frame, axis_name
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.units import UNITS, conversion
 
+# For the formats whose readers do not say what they leave out.
+_LEFT_OUT = {
+    "STEP": "its exact surfaces, which become triangles",
+    "USD": "whatever it has beside geometry, colours and colour textures",
+}
 
-def _for_gltf(turn: Turn, declared: Frame, unit: float | None) -> Turn:
-    """The turn that goes on to glTF's axes and unit. The others are the source's."""
-    frame = declared if turn.up in (None, declared.up) else Frame.with_up(turn.up)
-    onward = np.eye(4)
-    onward[:3, :3] = Frame(frame.up, turn.front or frame.front).matrix.T
+
+def _for_gltf(turn: Turn, up: str | None, front: str | None, unit: float | None) -> Turn:
+    """The turn that goes on to glTF's axes and unit, as an importer of the plain copy would.
+
+    The others are what the source declares. A front counts only where the format declares one.
+    """
+    frame = Frame.with_up(turn.up or up)
+    if front:
+        frame = Frame(frame.up, turn.front or (front if frame.up == up else frame.front))
+    onward = affine(frame.matrix.T)
+    facing = axis_name(frame.matrix.T @ AXES[turn.front or frame.front])
     scale = conversion(turn.scale * (turn.unit or unit or 1), UNITS["m"])
-    return Turn(onward @ turn.matrix + 0.0, "+Y", "+Z", scale, UNITS["m"], turn.bake)
+    return Turn(onward @ turn.matrix + 0.0, "+Y", facing, scale, UNITS["m"], turn.bake)
 
 
 def plan(
@@ -35,7 +48,7 @@ def plan(
     companions: Companions,
 ) -> tuple[Writer, Turn]:
     if module is gltf:  # patched and packed, it loses nothing
-        turn = _for_gltf(turn, Frame(), UNITS["m"])
+        turn = _for_gltf(turn, "+Y", None, UNITS["m"])
         return gltf.plan_glb(path, turn, companions), turn
     with detail.in_full() as report, drawing_only_from(companions.gather):
         try:
@@ -45,9 +58,11 @@ def plan(
             detail.leave_out(["its materials, which are damaged"])
         if not (turn.unit or shape.unit):
             companions.note("it declares no unit, so its numbers were taken as metres")
-        turn = _for_gltf(turn, declared_frame(shape), shape.unit)
+        turn = _for_gltf(turn, shape.declared_up, shape.declared_front, shape.unit)
         if shape.strokes is not None and shape.is_mesh:
             detail.leave_out(["lines and points beside its faces"])
+        if always := _LEFT_OUT.get(format_for(path.suffix).name):
+            detail.leave_out([always])
         name = path.stem.encode(errors="replace").decode()
         data = glb_writing.encode(_solid(shape).moved(turn.placement), name)
     _note_files(report, companions)

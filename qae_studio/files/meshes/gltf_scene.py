@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from qae_studio.files.meshes import looks, scene
+from qae_studio.files.meshes import detail, looks, scene
 from qae_studio.files.meshes.gltf_data import (
     GltfFile,
     Json,
@@ -148,6 +149,11 @@ class SceneReader:
                     vertices = scene.skinned(vertices.astype(float), primitive.influences(), joints)
                     matrices = np.broadcast_to(scene.ONCE, matrices.shape)  # only joints place it
                 parts = self._parts(primitive, vertices) if self.appearance else ()
+                if detail.is_wanted() and joints is None and "NORMAL" in primitive.attributes:
+                    normals = primitive.values(primitive.attributes["NORMAL"])
+                    name = self.document.get("meshes", mesh).get("name", "")
+                    plain = parts or (Part(vertices, primitive.faces),)
+                    parts = tuple(replace(each, normals=normals, name=name) for each in plain)
                 is_surface = described.get("mode", _TRIANGLES) >= _TRIANGLES
                 strokes = None if is_surface else vertices[np.isfinite(vertices).all(axis=1)]
                 yield Shape(vertices, primitive.faces, parts=parts, strokes=strokes), matrices
