@@ -1,1 +1,14 @@
-"""Benchmarks: each module has a `run` that yields its report as Markdown."""
+"""The figures of the manual. From a checkout: `python -m benchmarks NAME`."""
+
+# Each is a module here, whose `run(data, quick, device)` yields its report as Markdown.
+BENCHMARKS = {
+    "align": "Accuracy of `align`, beside other methods",
+    "files": "Reading and writing meshes, beside trimesh",
+    "interpolate": "Whether chairs stay whole, beside a plain autoencoder",
+    "match": "Accuracy and speed of `match`, beside bounding boxes",
+    "own": "How often a model of a few shapes is right",
+    "scale": "Memory and start of `train` on many files",
+    "speed": "Training, posing and `align`, beside a plain Conv3d orbit",
+    "unlabelled": "Time and alignment of `train --from-scratch`",
+    "window": "The window's responsiveness",
+}

@@ -33,7 +33,9 @@ _GIVEN: dict[str, Rule] = {
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
     if data is None or not (data / "modelnet").is_dir():
-        raise UsageError("bench align needs --data DIR, with DIR/modelnet/<category>/{train,test}")
+        raise UsageError(
+            "this benchmark needs --data DIR, with DIR/modelnet/<category>/{train,test}"
+        )
     torch.set_num_threads(1)
     model = open_model(device=device)
     if (data / "objects").is_dir():

@@ -27,27 +27,22 @@ from qae_studio.workflows.paper.report import table
 _TRIANGLES = 20_000
 _GENERATED = [("square", suffix) for suffix in (".obj", ".stl", ".ply", ".glb")]
 _GENERATED += [("askew", ".obj"), ("askew", ".glb")]  # the slowest for trimesh, and the quickest
-_HEADER = ("chairs", "triangles", "trimesh", "target", "align, wall", "align, CPU", "CPU / target")
+_HEADER = ("chairs", "triangles", "trimesh", "align, wall", "align, CPU", "CPU / trimesh")
 
 
-def measure(data: Path | None, quick: bool, device: str, plain_orbit_ms: float) -> str:
-    """Markdown. `plain_orbit_ms` is the time to pose one grid with the plain Conv3d orbit."""
+def measure(data: Path | None, quick: bool, device: str) -> str:
     model, rows = open_model(device=device), []
     with tempfile.TemporaryDirectory() as scratch:
         for name, files in _libraries(data, quick, Path(scratch)):
             triangles = np.mean([len(read_shape(file).faces) for file in files])
             wall, cpu = _milliseconds_each(lambda some: _align(model, some, Path(scratch)), files)
             rival = min(_milliseconds_each(lambda some: _by_trimesh(some, Path(scratch)), files))
-            target = 2 * rival + plain_orbit_ms
-            times = (f"{each:.0f}" for each in (rival, target, wall, cpu))
-            rows.append(
-                (f"{len(files)} {name}", f"{triangles:,.0f}", *times, f"{cpu / target:.2f}")
-            )
+            times = (f"{each:.0f}" for each in (rival, wall, cpu))
+            rows.append((f"{len(files)} {name}", f"{triangles:,.0f}", *times, f"{cpu / rival:.1f}"))
     return (
         f"A folder through `align` on {model.device.type} with {usable_cores()} cores, once the "
-        "model is loaded, in milliseconds a shape. CPU time is that of all its processes. The "
-        "target is twice a trimesh load and export, plus one plain orbit of "
-        f"{plain_orbit_ms:.0f} ms.\n\n{table(_HEADER, rows)}"
+        "model is loaded, in milliseconds a shape. CPU time is that of all its processes. "
+        f"trimesh only loads and exports each file, and does not pose it.\n\n{table(_HEADER, rows)}"
     )
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from benchmarks.landmarks import chair_landmarks
 from qae_studio.errors import UsageError
 from qae_studio.files.landmarks_project import Point
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import render_depth
-from qae_studio.geometry.generated import chair_landmarks, generate
+from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.match_fits import Fit, farthest_pixel, fit_masks, match_on
 from qae_studio.learning.model import Model
@@ -130,12 +131,11 @@ def _accuracy(by_method: dict[str, np.ndarray]) -> str:
         (
             method,
             *(f"{value:.2f}" for value in (np.median(each), each.mean(), np.median(each) / boxes)),
-            "at most 0.75" if method == _SHIPPED else "",
         )
         for method, each in by_method.items()
         if len(each)
     ]
-    return table(("method", "median", "mean", "median ÷ the boxes'", "target"), rows)
+    return table(("method", "median", "mean", "median ÷ the boxes'"), rows)
 
 
 def _solvers(masks: list[np.ndarray], models: dict[str, Model]) -> str:
@@ -169,11 +169,10 @@ def _speed(chairs: Chairs, model: Model) -> str:
         Reference(points, subjects).all_matches(list(subjects.values()))
         dragging.append(time.perf_counter() - started)
     rows = (
-        ("Fitting one new chair (median)", f"{1000 * np.median(fitting):.0f} ms", "at most 100 ms"),
+        ("Fitting one new chair (median)", f"{1000 * np.median(fitting):.0f} ms"),
         (
             f"Dragging one of {len(points)} points over {len(subjects)} chairs, before drawing",
             f"{1 / np.median(dragging):.0f} updates a second",
-            "at least 30; `bench window` adds the drawing",
         ),
     )
-    return table(("", "measured", "target"), rows)
+    return table(("", "measured"), rows)

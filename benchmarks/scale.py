@@ -34,7 +34,7 @@ _FEW_STEPS = 20
 
 class _Sizes(NamedTuple):
     chairs: int  # that differ
-    read: tuple[int, int]  # files that are timed cold too
+    read: tuple[int, ...]  # files that are timed cold too
     most: int
     steps: int  # on the most files: a whole run, since memory grows until enough are unpacked
 

@@ -67,7 +67,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         yield f"Median milliseconds on {where.type}, one thread, {chairs.name} at 32³.\n"
         yield _times_table(times)
         yield _throughput(chairs, quick)
-    yield folder.measure(data, quick, device, times[_PLAIN][1])
+    yield folder.measure(data, quick, device)
     with one_thread():
         yield _race(chairs, 4 if quick else 200)
 

@@ -8,6 +8,7 @@ import torch
 from benchmarks import speed, unlabelled
 from benchmarks.plain_orbit import with_same_weights, with_textbook_network
 from qae_studio.workflows.align.batch import AlignOptions, align, find_batch
+from tests.benchmarks.pages import tables
 
 
 @pytest.fixture
@@ -66,3 +67,12 @@ def test_a_small_folders_frames_are_counted_from_the_manifest(monkeypatch, model
     assert "| chairs       | 100% | 100%  | 2 of 2" in guessed
     row = trained.splitlines()[-1].strip("|").split("|")
     assert list(map(str.strip, row)) == ["8 chairs, one marked upright", "7", "100%", "100%"]
+
+
+def test_each_time_is_set_beside_the_plain_orbits(chairs, monkeypatch):
+    monkeypatch.setattr(speed, "_pose_seconds", lambda model, batches: len(batches) / 1000)
+    times = speed._milliseconds(chairs, rounds=1)
+    (table,) = tables(speed._times_table(times | {"quicker": times[speed._PLAIN] / 2}))
+    assert all(step > 0 for step, _, _ in times.values())
+    assert table[speed._PLAIN]["posing one grid"] == "16.0 (1.0×)"
+    assert table["quicker"]["each of 16 grids"] == "0.5 (2.0×)"

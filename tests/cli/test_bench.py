@@ -69,9 +69,7 @@ def test_a_file_of_the_users_is_not_replaced(tmp_path, name):
     [
         (["paper"], "--data"),
         (["paper", "--quick", "--only", "table3"], "table3"),
-        (["speed", "--out", "x"], "--out is for bench paper"),
-        (["scale", "--jobs", "2"], "--jobs is for bench paper"),
-        (["align", "--data", "a", "--data", "b"], "one --data"),
+        (["speed", "--quick", "--data", "a"], "python -m benchmarks speed"),
     ],
 )
 def test_a_wrong_call_names_its_cause(arguments, cause):

@@ -7,13 +7,14 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from benchmarks.landmarks import chair_landmarks
 from qae_studio.cli.app import main
 from qae_studio.files.images import encode_png
 from qae_studio.files.meshes import encode_mesh
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import mask_of, render_depth
 from qae_studio.geometry.frames import Frame
-from qae_studio.geometry.generated import chair_landmarks, generate
+from qae_studio.geometry.generated import generate
 
 SEEDS = {"tall": 900_001, "low": 900_014, "plain": 900_012}
 NAMES = ["top of the back, right", "seat, front right", "foot, front left", "foot, rear left"]

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from benchmarks.held_out import HELD_OUT_KINDS, generate_held_out
 from qae_studio import bundled
 from qae_studio.files.meshes import SUFFIXES, read_shape
-from qae_studio.geometry.generated import CATEGORIES, HELD_OUT_KINDS, OTHER_KINDS, generate
+from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
 from qae_studio.geometry.generated.primitives import X, Y, Z, ball, box, disc, tube
 from qae_studio.geometry.voxels import voxelise
 from scripts.make_samples import SAMPLES, write_samples
@@ -17,7 +18,8 @@ KINDS = (*CATEGORIES, "wide_chair", *OTHER_KINDS, *HELD_OUT_KINDS)
 
 
 def shapes(kind, count):
-    return [generate(kind, seed) for seed in range(count)]
+    make = generate_held_out if kind in HELD_OUT_KINDS else generate
+    return [make(kind, seed) for seed in range(count)]
 
 
 def volume(mesh):
@@ -58,7 +60,7 @@ def test_shapes_are_closed_coloured_and_on_the_floor(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_seed_decides_the_shape(kind):
-    assert np.array_equal(generate(kind, 3).vertices, generate(kind, 3).vertices)
+    assert np.array_equal(shapes(kind, 1)[0].vertices, shapes(kind, 1)[0].vertices)
     assert len({shape.vertices.tobytes() for shape in shapes(kind, 8)}) >= 7
 
 

@@ -23,10 +23,10 @@ from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.domains import Voxels
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import training_modality
 from qae_studio.session import runs
 from qae_studio.workflows.paper.records import load_record
 from qae_studio.workflows.train import run as training
-from qae_studio.workflows.train.intake import intake_for
 
 V1, CPU = Path(__file__).with_name("v1"), torch.device("cpu")
 
@@ -133,8 +133,9 @@ def test_a_checkpoint_goes_on_from_where_it_stopped(folder, monkeypatch, number)
 def test_a_checkpoint_of_full_size_would_fit(name):
     representation, _, side = name.partition(" ")
     settings = TrainSettings.usual(representation, resolution=int(side or 32), warm_start=False)
-    intake = intake_for(settings)
-    data = Dataset([Example(intake.stored(generate("chair", 0)))] * 2, intake.side, CPU)
+    modality = training_modality(settings)
+    chair = Example(modality.packed(modality.of_mesh(generate("chair", 0))))
+    data = Dataset([chair] * 2, modality.side, CPU)
     state = Trainer(data, None, [Category("chair")], settings).state()
     shapes = {key: list(tensor.shape) for key, tensor in state.items()}
     assert shapes == stored(V1 / "checkpoint-shapes.json")[name]

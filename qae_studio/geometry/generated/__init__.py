@@ -10,8 +10,6 @@ from qae_studio.geometry.generated import (
     beds,
     cars,
     chairs,
-    held_out,
-    landmarks,
     monitors,
     others,
     sofas,
@@ -25,7 +23,7 @@ from qae_studio.geometry.shape import Part, Shape
 _Design = Callable[[Dice], Pieces]
 
 
-def _painted(design: Callable[[Dice], Solid]) -> _Design:
+def painted(design: Callable[[Dice], Solid]) -> _Design:
     return lambda dice: iter([(dice.pick(*PAINTS, *WOODS), design(dice))])
 
 
@@ -39,13 +37,11 @@ _CATEGORIES: dict[str, _Design] = {
     "car": cars.car,
     "airplane": airplanes.airplane,
 }
-_OTHERS = {design.__name__: _painted(design) for design in others.DESIGNS}
-_HELD_OUT = {design.__name__: _painted(design) for design in held_out.DESIGNS}
-_DESIGNS = {**_CATEGORIES, "wide_chair": chairs.wide_chair, **_OTHERS, **_HELD_OUT}
+_OTHERS = {design.__name__: painted(design) for design in others.DESIGNS}
+_DESIGNS = {**_CATEGORIES, "wide_chair": chairs.wide_chair, **_OTHERS}
 
 CATEGORIES = tuple(_CATEGORIES)
 OTHER_KINDS = tuple(_OTHERS)
-HELD_OUT_KINDS = tuple(_HELD_OUT)
 
 
 def generate(kind: str, seed: int) -> Shape:
@@ -59,7 +55,7 @@ def built(design: _Design, seed: str) -> Shape:
         by_colour[colour].append(solid)
     materials = {colour: join(solids) for colour, solids in by_colour.items()}
     whole = join(materials.values())
-    origin = _footing(whole)
+    origin = footing(whole)
     parts = tuple(
         Part(solid.vertices - origin, solid.faces.astype(np.int32), _srgb(colour))
         for colour, solid in materials.items()
@@ -67,14 +63,7 @@ def built(design: _Design, seed: str) -> Shape:
     return Shape(whole.vertices - origin, whole.faces.astype(np.int32), parts=parts)
 
 
-def chair_landmarks(seed: int) -> dict[str, np.ndarray]:
-    """Named points on `generate("chair", seed)`. Only a chair on four legs has feet."""
-    solids = [solid for _, solid in chairs.chair(Dice(f"chair {seed}"))]
-    origin = _footing(join(solids))
-    return {name: point - origin for name, point in landmarks.measure(solids).items()}
-
-
-def _footing(whole: Solid) -> np.ndarray:
+def footing(whole: Solid) -> np.ndarray:
     low, high = whole.vertices.min(axis=0), whole.vertices.max(axis=0)
     return low + (high - low) * (0.5, 0, 0.5)
 

@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from benchmarks.landmarks import chair_landmarks
 from qae_studio.bundled import PAPER_MATCH_MODEL, SAMPLES
 from qae_studio.files.images import encode_png
 from qae_studio.files.landmarks import read_csv
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import depth_map, render_depth
-from qae_studio.geometry.generated import chair_landmarks, generate
+from qae_studio.geometry.generated import generate
 from qae_studio.gui.match.marks import COLOURS
 from qae_studio.session import opening
 from tests.gui.driving import click, drop, pause, pixels, press, settle, write_shape

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qae_studio.geometry.generated import built, painted
 from qae_studio.geometry.generated.design import Dice
 from qae_studio.geometry.generated.primitives import (
     Solid,
@@ -20,6 +21,7 @@ from qae_studio.geometry.generated.primitives import (
     spread,
     tube,
 )
+from qae_studio.geometry.shape import Shape
 
 
 def teapot(dice: Dice) -> Solid:
@@ -145,3 +147,9 @@ DESIGNS = (
     wrench,
     traffic_light,
 )
+_BY_KIND = {design.__name__: painted(design) for design in DESIGNS}
+HELD_OUT_KINDS = tuple(_BY_KIND)
+
+
+def generate_held_out(kind: str, seed: int) -> Shape:
+    return built(_BY_KIND[kind], f"{kind} {seed}")

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from qae_studio.geometry.generated import chair_landmarks, generate
+from benchmarks.landmarks import chair_landmarks
+from qae_studio.geometry.generated import generate
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qae_studio.geometry.generated import chairs, footing
+from qae_studio.geometry.generated.design import Dice
 from qae_studio.geometry.generated.primitives import Solid, X, Y, Z, join
 
 _SIDES = {"left": 1, "right": -1}
@@ -11,7 +13,14 @@ _ENDS = {"front": 1, "rear": -1}
 _SOLE = 0.04  # metres; the end of a slanted leg is not level
 
 
-def measure(solids: Sequence[Solid]) -> dict[str, np.ndarray]:
+def chair_landmarks(seed: int) -> dict[str, np.ndarray]:
+    """Named points on `generate("chair", seed)`. Only a chair on four legs has feet."""
+    solids = [solid for _, solid in chairs.chair(Dice(f"chair {seed}"))]
+    origin = footing(join(solids))
+    return {name: point - origin for name, point in _measure(solids).items()}
+
+
+def _measure(solids: Sequence[Solid]) -> dict[str, np.ndarray]:
     def vertices(role: str) -> np.ndarray:
         return join(solid for solid in solids if solid.role == role).vertices
 
