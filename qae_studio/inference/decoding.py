@@ -18,7 +18,7 @@ S = TypeVar("S")
 
 
 @dataclass(frozen=True, eq=False)
-class Decoder:
+class GridDecoder:
     model: Model
 
     def grid(self, code: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ class Decoder:
 
 @dataclass(frozen=True, eq=False)
 class Interpolation(Generic[S]):
-    decoder: Decoder
+    decoder: GridDecoder
     codes: np.ndarray  # (2, L)
 
     def surface(self, share: float) -> S:

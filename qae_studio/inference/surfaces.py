@@ -15,7 +15,7 @@ from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.smoothing import smooth_surface
 from qae_studio.geometry.voxels import iou
-from qae_studio.inference.decoding import Decoder
+from qae_studio.inference.decoding import GridDecoder
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -25,7 +25,7 @@ _CLEARLY_BETTER = 1.25  # times the overlap beyond chance, before decoded shapes
 
 
 @dataclass(frozen=True, eq=False)
-class SurfaceDecoder(Decoder):
+class SurfaceDecoder(GridDecoder):
     turn: int = 0  # which of the 24 rotations follows decoding
 
     @classmethod

@@ -19,7 +19,7 @@ from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
-from qae_studio.inference.decoding import Decoder
+from qae_studio.inference.decoding import GridDecoder
 from qae_studio.modalities.modality import Claim, Modality
 from qae_studio.render.raster import THREE_QUARTER, render_picture
 
@@ -111,7 +111,7 @@ class MeshModality(Modality[Shape]):
         """A tilted shape is squared up to the nearest of the 24 poses."""
         return rotate_grid(grid, nearest_rotation(rotation.T))
 
-    def decoder(self, model: Model, codes: np.ndarray, grids: np.ndarray) -> Decoder:
+    def decoder(self, model: Model, codes: np.ndarray, grids: np.ndarray) -> GridDecoder:
         from qae_studio.inference.surfaces import SurfaceDecoder
 
         return SurfaceDecoder.facing(model, codes, grids)

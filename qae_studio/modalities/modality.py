@@ -20,7 +20,7 @@ from qae_studio.files.meshes.buffers import seal_of
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
-from qae_studio.inference.decoding import Decoder, Interpolation
+from qae_studio.inference.decoding import GridDecoder, Interpolation
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
 from qae_studio.runtime.workers import run_in_workers
 
@@ -138,9 +138,9 @@ class Modality(ABC, Generic[Sample]):
         """The grid without the pose that `grid()` gave it."""
         return grid
 
-    def decoder(self, model: Model, codes: np.ndarray, grids: np.ndarray) -> Decoder:
+    def decoder(self, model: Model, codes: np.ndarray, grids: np.ndarray) -> GridDecoder:
         """One whose results stand as these grids, which have these codes."""
-        return Decoder(model)
+        return GridDecoder(model)
 
     @abstractmethod
     def compare(self, model: Model, grid: np.ndarray) -> Any:

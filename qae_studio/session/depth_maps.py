@@ -27,7 +27,7 @@ from qae_studio.session.document import Row
 from qae_studio.session.events import Event
 from qae_studio.session.library import Encoded, Library
 from qae_studio.session.loaded import Loaded
-from qae_studio.session.shelf import Standing
+from qae_studio.session.shelf import ShownPose
 from qae_studio.session.state import SessionState, open_ready_model
 
 if TYPE_CHECKING:
@@ -170,12 +170,12 @@ class DepthShelf:
         is_answered = self.rows.keys() <= self.results.keys() | self.errors.keys()
         return self.are_images and is_idle and is_answered and bool(self.results)
 
-    def standing(self, path: Path) -> Standing:
+    def shown_pose(self, path: Path) -> ShownPose:
         result, own = self.results[path], self.rows[path]
         row = Row(path, own.relative).posed(result.pose, Frame())
         if own.rotation is not None:
             row = row.turned_to(own.rotation)
-        return Standing(row, turn_matrix(self.degrees(path)), result.seal)
+        return ShownPose(row, turn_matrix(self.degrees(path)), result.seal)
 
     def _catch_up(self) -> None:
         if self._state.shown == "depth":

@@ -29,7 +29,7 @@ def same(a: object, b: object) -> bool:
     """As ==, but arrays are compared by value too, at any depth of tuples and lists."""
     if a is b:
         return True
-    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+    if isinstance(a, (tuple, list)) and isinstance(b, (tuple, list)):
         return len(a) == len(b) and all(map(same, a, b))
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
         return np.array_equal(a, b)
@@ -120,7 +120,7 @@ class Derived(Generic[Name, Value]):
         self.stored.emit(name)
 
     def forget(self, names: Iterable[Name]) -> None:
-        for name in list(names):
+        for name in self.keys.keys() & names:
             for kept in (self.keys, self.values, self.errors, self.lacking):
                 kept.pop(name, None)
         self._stop_if_in_vain()

@@ -19,7 +19,7 @@ from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.runtime.jobs import Job, job_cancelled
 from qae_studio.runtime.workers import run_in_workers
 from qae_studio.session.session import Session
-from qae_studio.session.shelf import Shelf, Standing
+from qae_studio.session.shelf import Shelf, ShownPose
 from qae_studio.session.state import sentence
 from qae_studio.workflows.export import ExportItem, export, exporter
 
@@ -75,7 +75,7 @@ def start_export(
     plans = [
         ExportItem(path, shelf.rows[path].relative, error=shelf.errors[path])
         if path in shelf.errors
-        else shelf.standing(path)
+        else shelf.shown_pose(path)
         for path in paths
     ]
     tally, notes = ExportTally(len(plans)), shelf.export_notes
@@ -90,7 +90,7 @@ def start_export(
                 tally.outside[path] = entry.outside
         else:
             cause = CHANGED if entry.error == exporter.CHANGED else entry.error
-            note = f"{NOT_EXPORTED}: {cause}." * isinstance(plans[tally.done], Standing)
+            note = f"{NOT_EXPORTED}: {cause}." * isinstance(plans[tally.done], ShownPose)
             if entry.blocked:
                 tally.blocked.append(path)
             else:
@@ -111,7 +111,7 @@ def start_export(
     return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(tally))
 
 
-def _measuring(plan: Standing | ExportItem, choices: ExportChoices) -> Callable | None:
+def _measuring(plan: ShownPose | ExportItem, choices: ExportChoices) -> Callable | None:
     """For a worker: an exact origin needs the whole mesh, which the session does not keep."""
     if isinstance(plan, ExportItem) or not plan.frame:
         return None
@@ -125,7 +125,7 @@ def _placement_of(path: Path, rotation: np.ndarray, frame: Frame, origin: Origin
 
 
 def _item(
-    plan: Standing | ExportItem, matrix: np.ndarray | FileError | None, choices: ExportChoices
+    plan: ShownPose | ExportItem, matrix: np.ndarray | FileError | None, choices: ExportChoices
 ) -> ExportItem:
     if isinstance(plan, ExportItem):
         return plan

@@ -16,7 +16,7 @@ from qae_studio.session.document import Document, Row
 from qae_studio.session.finding import Additions, find
 from qae_studio.session.library import Encoded, Library
 from qae_studio.session.posing import Posing
-from qae_studio.session.shelf import Shelf, Standing
+from qae_studio.session.shelf import Shelf, ShownPose
 from qae_studio.session.state import SessionState, open_ready_model
 
 if TYPE_CHECKING:
@@ -136,9 +136,9 @@ class Session(SessionState):
         is_posed = bool(self.model_error) or self.posing.is_final
         return bool(paths) and paths <= self.shapes.keys() and is_posed
 
-    def standing(self, path: Path) -> Standing:
+    def shown_pose(self, path: Path) -> ShownPose:
         loaded, rotation = self.shapes[path], self.rotation(path)
-        return Standing(self.rows[path], rotation, loaded.stamp, self.frame(path), loaded.is_far)
+        return ShownPose(self.rows[path], rotation, loaded.stamp, self.frame(path), loaded.is_far)
 
     def _add_found(self, found: Additions) -> None:
         if found.remarks:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class ShownPose:
     """A file as it stands on screen."""
 
     row: Row
@@ -73,5 +73,5 @@ class Shelf(Protocol):
 
     def can_export(self) -> bool: ...
 
-    def standing(self, path: Path) -> Standing:
+    def shown_pose(self, path: Path) -> ShownPose:
         """Of a file that has no error, once the shelf `can_export`."""

@@ -17,7 +17,7 @@ RIGHT_DEGREES = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Evaluation:
     path: Path
     pose: Pose
     landing: np.ndarray  # (3, 3): the identity if the shape came back as its file has it
@@ -57,7 +57,7 @@ def evaluate(
     rule: Rule = "scores",
     any_rotation: bool = False,
     seed: int = 0,
-) -> Iterator[Trial | FileError]:
+) -> Iterator[Evaluation | FileError]:
     random = np.random.default_rng(seed)
     for path, upright in modality.read_all(paths):
         is_read = not isinstance(upright, FileError)
@@ -69,7 +69,7 @@ def evaluate(
         turned = modality.turned(upright, turn)
         pose = modality.find_pose(model, turned, category, rule, trust_file=False)
         landing = pose.rotation @ turn
-        yield Trial(
+        yield Evaluation(
             path,
             pose,
             landing,
@@ -80,7 +80,7 @@ def evaluate(
         )
 
 
-def summarise(trials: Sequence[Trial]) -> Summary:
+def summarise(trials: Sequence[Evaluation]) -> Summary:
     frames = Counter(0 if trial.is_right else trial.frame for trial in trials if trial.is_posed)
     return Summary(
         shapes=len(trials),

@@ -29,7 +29,7 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.gui.workspace import Studio
-from qae_studio.inference.decoding import Decoder
+from qae_studio.inference.decoding import GridDecoder
 from qae_studio.modalities import Modality
 from qae_studio.session.derived import Latest
 from qae_studio.session.library import Encoded, Library, codes_of, grids_of
@@ -49,7 +49,7 @@ _FEWEST_FOR_DIRECTIONS = 3  # a smaller category takes the directions of the who
 class _Chart:
     entries: Sequence[Encoded]
     latent_map: LatentMap
-    decoder: Decoder
+    decoder: GridDecoder
     directions: Mapping[str | None, Directions]  # by category; None for all the shapes
 
 
