@@ -48,7 +48,7 @@ class Posing:
         self.encodings: Derived[Path, Encoding] = self._from_surveys(_encode)
         self._first_poses = Derived[Path, Pose](state.jobs, "decide", in_turn(pose_of), at_once=200)
         self._inference = Inference()
-        self._is_settling = False
+        self.is_settling = False
         self._waiting: list[Callable[[], object]] = []
 
         state.outdated.connect(self._check)
@@ -192,9 +192,9 @@ class Posing:
                 call()
             return
         is_waiting = state.is_reading or not (state.model or state.model_error)
-        if is_waiting or self._weights.busy or self._first_poses.busy or self._is_settling:
+        if is_waiting or self._weights.busy or self._first_poses.busy or self.is_settling:
             return
-        self._is_settling = True
+        self.is_settling = True
         weights = dict(self._weights.values) if state.model else {}
         state.jobs.submit(
             LANE,
@@ -205,7 +205,7 @@ class Posing:
         )
 
     def _end_settling(self) -> None:
-        self._is_settling = False
+        self.is_settling = False
         self._settle()
 
     def _take_decisions(self, token: object, result: tuple[Inference, list[Decision]]) -> None:

@@ -113,9 +113,8 @@ def test_neither_neighbours_nor_a_statement_move_the_users_pose(session, folder,
 def test_a_pose_accepted_while_the_folder_is_being_settled_stays(session, folder):
     vague = folder[-1]
     session.add_paths(folder)
-    while len(session.encodings) < len(folder):
+    while not (session.posing.is_settling and len(session.shapes) == len(folder)):
         session.posted.get(timeout=60)()
-    session.posted.get(timeout=60)()  # the last weighing ends, and the settling starts
     assert session.document.unsettled and session.jobs.busy("pose")
     review.accept(session, [vague])
     assert stands(session, vague, AS_IT_CAME)
