@@ -10,6 +10,7 @@ from torch import Tensor
 
 from qae_studio.geometry.packing import columns_of, signature_of, unpack
 from qae_studio.learning.grids import as_points, fill, mark
+from qae_studio.transforms.checks import require
 
 NEGATIVE = -1  # in place of a category: a shape that the model should not recognise
 _UNPACKED_BYTES = 256 << 20
@@ -40,11 +41,14 @@ class Example:
 
 class Dataset:
     def __init__(self, examples: Sequence[Example], resolution: int, device: torch.device) -> None:
+        require({"a data set needs at least one shape": len(examples)})
         self.resolution = resolution
         self.device = device
         self.categories = np.array([example.category for example in examples])
         self.aligned = np.array([example.aligned for example in examples])
         self.weights = np.array([example.weight for example in examples])
+        sound = np.isfinite(self.weights).all() and self.weights.min() >= 0 and self.weights.any()
+        require({"the shapes' weights must be 0 or more, and not all 0": sound})
         self.hints = {index: each.hint for index, each in enumerate(examples) if each.hint}
         self._packed = [example.packed for example in examples]
         self._unpacked: dict[int, np.ndarray] = {}

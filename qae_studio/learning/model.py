@@ -1,10 +1,11 @@
 """A trained autoencoder, ready to use: numpy in, numpy out.
 
-Its inputs, here called grids, are voxels (R, R, R) or pictures (R, R).
+Its inputs, here called grids, are voxels (R, R, R) or pictures (R, R) of values from 0 to 1.
+Every method takes a batch of them, and refuses any other size or range.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -14,14 +15,16 @@ import torch
 from torch import Tensor
 
 from qae_studio.learning.dataset import Category
-from qae_studio.learning.domains import Domain, PosedDomain, domain_of
+from qae_studio.learning.domains import Domain, domain_of
 from qae_studio.learning.lessons import Lessons
 from qae_studio.learning.network import Autoencoder
 from qae_studio.learning.orienter.model import Orienter
 from qae_studio.learning.settings import Representation, TrainSettings
-from qae_studio.transforms.family import Family
+from qae_studio.transforms.checks import ArgumentError, require
+from qae_studio.transforms.family import Family, FiniteFamily
 
 _CHUNK = 16
+_ROUNDING = 1e-3  # by which resampling may take a value past 0 or 1
 
 
 class HistoryRow(NamedTuple):
@@ -106,8 +109,9 @@ class Model:
 
     @torch.inference_mode()
     def judge(self, grids: np.ndarray) -> list[Verdict]:
+        require({"this model has no poses to judge": self.network.head is not None})
         verdicts: list[Verdict] = []
-        for chunk in self._chunks(grids):
+        for chunk in self._grids(grids):
             codes, scores = self.network(chunk, self.members)
             columns = (*scores.log_probabilities(self.temperature), *scores[2:], codes)
             rows = zip(*(column.cpu().numpy() for column in columns), strict=True)
@@ -117,15 +121,15 @@ class Model:
     @torch.inference_mode()
     def encode(self, grids: np.ndarray) -> np.ndarray:
         """N grids to (N, latent size)."""
-        views = (self.network.encoder(chunk, self.members) for chunk in self._chunks(grids))
-        codes = [self.network.pool(each).cpu() for each in views]
-        return torch.cat([torch.empty(0, self.network.architecture.latent_size), *codes]).numpy()
+        views = (self.network.encoder(chunk, self.members) for chunk in self._grids(grids))
+        return _joined(map(self.network.pool, views), self.network.architecture.latent_size)
 
     @torch.inference_mode()
     def decode(self, codes: np.ndarray) -> np.ndarray:
         """(N, latent size) to N grids of values from 0 to 1, in the model's own frame."""
-        logits = [self.network.decoder(chunk) for chunk in self._chunks(codes)]
-        return torch.cat(logits).sigmoid().cpu().numpy()
+        sizes = self.network.architecture
+        logits = map(self.network.decoder, self._chunks(codes, (sizes.latent_size,), "codes"))
+        return _joined(map(torch.sigmoid, logits), *sizes.input_shape)
 
     @torch.inference_mode()
     def reconstruct(self, grids: np.ndarray) -> np.ndarray:
@@ -143,26 +147,53 @@ class Model:
 
         With no targets, the member is the identity.
         """
-        chunks, family = list(self._chunks(grids)), self.family
+        chunks, family = list(self._grids(grids)), self.family
         if targets is None:
             members = [family.identity(len(chunk)) for chunk in chunks]
         else:
-            members = list(map(family.closest, chunks, self._chunks(targets)))
-        laid = list(map(family.transform, chunks, members))
-        return torch.cat(laid).cpu().numpy(), torch.cat(members).cpu().numpy()
+            members = [family.closest(*pair) for pair in self._pairs(grids, targets)]
+        laid = map(family.transform, chunks, members)
+        return _joined(laid, *self.network.architecture.input_shape), _joined(members)
 
     @torch.inference_mode()
     def errors(self, grids: np.ndarray, decoded: np.ndarray) -> np.ndarray:
         """(N, order): the mean squared error of each rotation of a grid against its decoding."""
-        assert isinstance(self.domain, PosedDomain)
-        family = self.domain.family
-        pairs = zip(self._chunks(grids), self._chunks(decoded), strict=True)
-        return torch.cat([family.squared_errors(a, b) for a, b in pairs]).cpu().numpy()
+        if not isinstance(family := self.family, FiniteFamily):
+            raise ArgumentError("this model's transformations are continuous; use lay_on")
+        errors = (family.squared_errors(*pair) for pair in self._pairs(grids, decoded))
+        return _joined(errors, family.order)
 
-    def _chunks(self, array: np.ndarray) -> Iterator[Tensor]:
+    def _pairs(self, grids: np.ndarray, others: np.ndarray) -> Iterator[tuple[Tensor, Tensor]]:
+        if len(grids) != len(others):
+            raise ArgumentError(f"{len(grids)} grids cannot be compared with {len(others)}")
+        return zip(self._grids(grids), self._grids(others), strict=True)
+
+    def _grids(self, grids: np.ndarray) -> Iterator[Tensor]:
+        return self._chunks(grids, self.network.architecture.input_shape, "grids")
+
+    def _chunks(self, given: np.ndarray, shape: tuple[int, ...], noun: str) -> Iterator[Tensor]:
+        try:
+            array = np.asarray(given)
+        except ValueError:
+            raise ArgumentError(f"the {noun} must all be of one size, {shape}") from None
+        if array.dtype.kind not in "biuf":
+            raise ArgumentError(f"the {noun} must be an array of numbers, not {given!r:.60}")
+        if array.shape[1:] != shape and array.shape != (0,):
+            wanted = ", ".join(map(str, ("N", *shape)))
+            hint = "; for just one, add an axis with [None]" if array.shape == shape else ""
+            raise ArgumentError(f"this model takes {noun} ({wanted}), not {array.shape}{hint}")
         for start in range(0, len(array), _CHUNK):
-            chunk = np.array(array[start : start + _CHUNK], np.float32)
+            chunk = np.array(array[start : start + _CHUNK], np.float32, order="C")
+            low, high = chunk.min(), chunk.max()
+            require({f"the {noun} hold NaN or infinity": np.isfinite([low, high]).all()})
+            if noun == "grids" and (low < -_ROUNDING or high > 1 + _ROUNDING):
+                raise ArgumentError(f"a grid's values must be from 0 to 1, not {low:g} to {high:g}")
             yield torch.from_numpy(chunk).to(self.device)
+
+
+def _joined(chunks: Iterable[Tensor], *shape: int) -> np.ndarray:
+    """`shape` is that of a row, in case there are none."""
+    return torch.cat([chunk.cpu() for chunk in chunks] or [torch.empty(0, *shape)]).numpy()
 
 
 def overlap(grids: np.ndarray, decoded: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy.special import betaincinv, log_softmax, logsumexp, softmax
 
+from qae_studio.errors import StudioError
 from qae_studio.geometry.pose import SURE
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.learning import coalign
@@ -66,7 +67,7 @@ class Monitor:
         if not isinstance(domain, PosedDomain):
             return model
         indices, grids = self._some(self._validation or self._data, _MOST_CALIBRATED)
-        decoded = model.decode(model.encode(grids))
+        decoded = self._decoded(grids)
         errors = model.errors(grids, decoded)
         overlaps = overlap(grids, decoded, errors)
         # A few shapes, or ones that were trained on, understate how badly a new one may come out.
@@ -98,10 +99,16 @@ class Monitor:
         proven = _proven(softmax(logits[marked] / temperature, axis=1), right[marked])
         return replace(model, temperature=temperature, proven=proven)
 
+    def _decoded(self, grids: np.ndarray) -> np.ndarray:
+        codes = self._model.encode(grids)
+        if np.isfinite(codes).all() and np.isfinite(decoded := self._model.decode(codes)).all():
+            return decoded
+        raise StudioError("training diverged; try a lower learning rate")
+
     def _reconstruct(self, grids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The decodings; the grids as the loss compares them with those; and by which members."""
         model = self._model
-        decoded = model.decode(model.encode(grids))
+        decoded = self._decoded(grids)
         return decoded, *model.lay_on(grids, decoded if model.settings.loss == "quotient" else None)
 
     def _posed(self, domain: PosedDomain) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from qae_studio.nn import orbit_pool
 from qae_studio.transforms.cube import cell_sources
 from qae_studio.transforms.family import Group
 
@@ -28,6 +29,10 @@ class Architecture:
     view_size: int
     decoder_widths: tuple[int, ...]  # one a level, from a side of 4 up to patches
     dimensions: int
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return (self.resolution,) * self.dimensions
 
 
 class Scores(NamedTuple):
@@ -241,5 +246,5 @@ class Autoencoder(nn.Module):
         return self.pool(views), self.head(views, members) if self.head else None
 
     def pool(self, views: Tensor) -> Tensor:
-        pooled = self.to_code(views).amax(dim=0)
+        pooled = orbit_pool(self.to_code(views))
         return functional.layer_norm(pooled, pooled.shape[1:])

@@ -1,26 +1,48 @@
 """The switches of the training loop. The paper's variants are all here."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from qae_studio.errors import UsageError
+from qae_studio.transforms.checks import ArgumentError, check_types, require
 from qae_studio.transforms.splines_settings import WarpSettings
 
-Representation = Literal["voxels", "depth", "mask"]
 Pooling = Literal["full", "partial", "none"]
 Loss = Literal["quotient", "plain"]
 Descent = Literal["muon", "adam"]
 
 RESOLUTIONS = (16, 32, 64)
-NOUNS: dict[Representation, str] = {"voxels": "voxels", "depth": "depth maps", "mask": "masks"}
 
-# What suits each representation, where that is not the field's own default.
-_USUAL: dict[Representation, dict[str, Any]] = {
-    "voxels": {},
-    "depth": {"latent_size": 64, "steps": 1200, "optimiser": "adam"},
-    "mask": {"latent_size": 8, "steps": 800, "noise": 0.0, "optimiser": "adam"},
+
+@dataclass(frozen=True)
+class DomainRow:
+    """What is known of a representation and its family without loading torch."""
+
+    domain: str | Callable[["TrainSettings"], Any]  # its Domain, or "module:class" to import
+    noun: str
+    usual: Mapping[str, Any] = field(default_factory=dict)  # what suits it, if not the default
+    has_poses: bool = False  # its Domain is a PosedDomain
+
+
+DOMAINS = {
+    "voxels": DomainRow("qae_studio.learning.domains.voxels:Voxels", "voxels", has_poses=True),
+    "depth": DomainRow(
+        "qae_studio.learning.domains.depth:DepthMaps",
+        "depth maps",
+        {"latent_size": 64, "steps": 1200, "optimiser": "adam"},
+        has_poses=True,
+    ),
+    "mask": DomainRow(
+        "qae_studio.learning.domains.masks:Masks",
+        "masks",
+        {"latent_size": 8, "steps": 800, "noise": 0.0, "optimiser": "adam"},
+    ),
 }
-_WITHOUT_POSES = ("mask",)
+NOUNS = {name: row.noun for name, row in DOMAINS.items()}
+if TYPE_CHECKING:
+    Representation = str
+else:
+    Representation = Literal[tuple(DOMAINS)]  # the command line's choices
 
 
 @dataclass(frozen=True)
@@ -40,12 +62,12 @@ class TrainSettings:
     warm_start: bool = True  # find a first common frame for the shapes that are not aligned
     from_scratch: bool = False  # on voxels, that frame owes nothing to the shipped orienter
     pretrain: float = 0.3  # share of the steps on aligned shapes alone, under the plain loss
-    representation: Representation = "voxels"
+    representation: str = "voxels"  # a key of DOMAINS
     warps: WarpSettings = field(default_factory=WarpSettings)  # of masks
 
     @classmethod
     def usual(cls, representation: Representation, **changes: Any) -> "TrainSettings":
-        return cls(representation=representation, **_USUAL[representation] | changes)
+        return cls(representation=representation, **{**_row(representation).usual, **changes})
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "TrainSettings":
@@ -55,6 +77,8 @@ class TrainSettings:
         return cls(warps=WarpSettings(**fields.pop("warps", {})), **fields)
 
     def __post_init__(self) -> None:
+        check_types(self)
+        _row(self.representation)
         rules = {
             "steps must be at least 1": self.steps >= 1,
             "the batch size must be from 1 to 4096": 1 <= self.batch_size <= 4096,
@@ -66,18 +90,17 @@ class TrainSettings:
             "noise must be from 0 to below 0.5": 0 <= self.noise < 0.5,
             "pretrain must be from 0 to 1": 0 <= self.pretrain <= 1,
             "pooling must be full, partial or none": self.pooling in get_args(Pooling),
-            "the loss must be quotient or plain": self.loss in ("quotient", "plain"),
-            "the representation must be voxels, depth or mask": self.representation in _USUAL,
-            "masks are warped, and cannot be augmented with rotations": self.has_poses
-            or not self.rotate,
+            "the loss must be quotient or plain": self.loss in get_args(Loss),
+            "warps must be a WarpSettings": isinstance(self.warps, WarpSettings),
+            f"{self.representation} models have no poses, and cannot be augmented with rotations": (
+                self.has_poses or not self.rotate
+            ),
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise UsageError(rule)
+        require(rules)
 
     @property
     def has_poses(self) -> bool:
-        return self.representation not in _WITHOUT_POSES
+        return DOMAINS[self.representation].has_poses
 
     @property
     def scores_poses(self) -> bool:
@@ -89,3 +112,10 @@ class TrainSettings:
         """Whether the warm start hears the orienter."""
         can_be = self.representation == "voxels" and self.scores_poses and self.warm_start
         return can_be and not self.from_scratch
+
+
+def _row(representation: str) -> DomainRow:
+    if representation not in list(DOMAINS):
+        names = ", ".join(DOMAINS)
+        raise ArgumentError(f"the representation must be one of {names}, not {representation!r}")
+    return DOMAINS[representation]

@@ -6,11 +6,11 @@ come to prefer one or the other. Here every angle, zero too, gets the same sligh
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_matrix
-from qae_studio.transforms.family import Group
+from qae_studio.transforms.family import FiniteFamily, Group, check_size
 
 PLANAR = Group(
     np.array([turn_matrix(step * STEP_DEGREES) for step in range(STEPS)]),
@@ -24,14 +24,13 @@ _BETWEEN = 0.5 - 12**-0.5
 _QUARTER = STEPS // 4
 
 
-class PlanarRotations(nn.Module):
+class PlanarRotations(FiniteFamily):
     """Members are indices into PLANAR. Results may be smaller than the inputs, of side `source`."""
 
     smoothing: Tensor
     places: Tensor
 
     def __init__(self, side: int, source: int | None = None) -> None:
-        super().__init__()
         # Everything is in pixels of the result, from its middle. Fine pixels are half as wide.
         source = source or side
         given = (np.arange(source) + 0.5) * side / source - side / 2
@@ -46,25 +45,19 @@ class PlanarRotations(nn.Module):
         # With y down, the matrix of a turn takes each pixel to where it came from.
         places = centres @ PLANAR.rotations[:, None, :2, :2].swapaxes(-1, -2)
         places = (places - fine.mean()) / (side / 2)
-        for name, table in {"smoothing": smoothing, "places": places}.items():
-            self.register_buffer(name, torch.tensor(table).float(), persistent=False)
-
-    def identity(self, count: int) -> Tensor:
-        return torch.zeros(count, dtype=torch.long, device=self.places.device)
+        super().__init__(
+            STEPS, smoothing=torch.tensor(smoothing).float(), places=torch.tensor(places).float()
+        )
 
     def transform(self, inputs: Tensor, members: Tensor) -> Tensor:
         fine = self._fine(inputs)[:, None]
         return functional.grid_sample(fine, self.places[members], align_corners=False)[:, 0]
 
-    def sample(self, count: int, random: np.random.Generator) -> Tensor:
-        return torch.tensor(random.permutation(STEPS)[:count], device=self.places.device)
-
     def closest(self, inputs: Tensor, targets: Tensor) -> Tensor:
         return self._correlations(self._first_quarter(inputs), targets).argmax(dim=1)
 
-    def orbit(self, inputs: Tensor, members: Tensor) -> Tensor:
-        """(B, G, S, S): each input under each of the members."""
-        places = self.places[members]
+    def orbit(self, inputs: Tensor, members: Tensor | None = None) -> Tensor:
+        places = self.places if members is None else self.places[members]
         # As channels, the inputs share the work of finding each sample's pixels.
         turned = functional.grid_sample(
             self._fine(inputs)[None], places.flatten(0, 1)[None], align_corners=False
@@ -77,10 +70,11 @@ class PlanarRotations(nn.Module):
         return (norms - 2 * self._correlations(turned, targets)).clamp(min=0) / turned.shape[2]
 
     def _fine(self, inputs: Tensor) -> Tensor:
-        return self.smoothing @ inputs @ self.smoothing.T
+        source = self.smoothing.shape[1]
+        return self.smoothing @ check_size(inputs, source, source) @ self.smoothing.T
 
     def _first_quarter(self, inputs: Tensor) -> Tensor:
-        return self.orbit(inputs, torch.arange(_QUARTER, device=inputs.device)).flatten(2)
+        return self.orbit(inputs, self.members[:_QUARTER]).flatten(2)
 
     @staticmethod
     def _correlations(first_quarter: Tensor, targets: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from qae_studio.transforms.family import check_size
 from qae_studio.transforms.splines_basis import ThinPlateBasis, pixel_centres
 from qae_studio.transforms.splines_fit import (
     Lattice,
@@ -48,6 +49,7 @@ class SplineWarps(nn.Module):
         return self.price.new_zeros(count, 2, len(self.basis))
 
     def transform(self, inputs: Tensor, members: Tensor) -> Tensor:
+        check_size(inputs, self.side, self.side)
         return self._lattices[-1].look_up(inputs[:, None], members).view(inputs.shape)
 
     def sample(self, count: int, random: np.random.Generator) -> Tensor:
@@ -62,6 +64,7 @@ class SplineWarps(nn.Module):
     @torch.no_grad()
     def closest(self, inputs: Tensor, targets: Tensor) -> Tensor:
         """Coarse to fine. No gradient flows through it: at a minimum, none is needed."""
+        check_size(inputs, self.side, self.side)
         settings = self.settings
         members = self.identity(len(inputs))
         for level, iterations in enumerate(_shares(settings.iterations, len(self._lattices))):

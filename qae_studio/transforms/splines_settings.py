@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from qae_studio.errors import UsageError
+from qae_studio.transforms.checks import check_types, require
 
 Solver = Literal["gauss-newton", "gradient-descent"]
 
@@ -22,6 +22,7 @@ class WarpSettings:
     conjugate_steps: int = 10  # for each Gauss-Newton iteration
 
     def __post_init__(self) -> None:
+        check_types(self)
         rules = {
             "the lattice must be 0, or from 2 to 8": self.lattice in (0, *range(2, 9)),
             "the halo must be from 0 to 32 pixels": 0 <= self.halo <= 32,
@@ -34,9 +35,7 @@ class WarpSettings:
             "iterations must be from 1 to 200": self.iterations in range(1, 201),
             "conjugate steps must be from 1 to 200": self.conjugate_steps in range(1, 201),
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise UsageError(rule)
+        require(rules)
 
 
 PAPER_WARPS = WarpSettings(

@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 from qae_studio.errors import UsageError
 from qae_studio.geometry.generated import generate
-from qae_studio.learning import optimiser, step
+from qae_studio.learning import optimiser, training
 from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
@@ -43,7 +43,7 @@ def trainer_on(device, settings):
 
 
 def drawn_for(trainer, seed):
-    draw = trainer.one_step.draw(np.random.default_rng(seed), taught=False)
+    draw = trainer.sampler.draw(np.random.default_rng(seed), pretraining=False)
     return {name: each.to(trainer.data.device) for name, each in draw.items()}
 
 
@@ -63,15 +63,15 @@ class Calls(TorchDispatchMode):
 
 
 @variants
-@pytest.mark.parametrize("taught", [False, True])
-def test_every_step_is_the_same_graph_and_asks_nothing_of_the_host(settings, taught):
+@pytest.mark.parametrize("pretraining", [False, True])
+def test_every_step_is_the_same_graph_and_asks_nothing_of_the_host(settings, pretraining):
     """The meta device holds no values, so any attempt to read one back fails."""
     trainer = trainer_on(META, settings)
-    trainer.one_step.compute(drawn_for(trainer, 2), taught)  # a rehearsal, as before a recording
+    trainer.forward_backward(drawn_for(trainer, 2), pretraining)  # a rehearsal, as on CUDA
     runs = []
     for drawn in (drawn_for(trainer, 0), drawn_for(trainer, 1)):
         with Calls() as calls:
-            trainer.one_step.compute(drawn, taught)
+            trainer.forward_backward(drawn, pretraining)
         runs.append(calls.seen)
     assert len(runs[0]) > 100 and runs[0] == runs[1]
     tensors = [given for call in runs[0] for given in call if isinstance(given, tuple)]
@@ -107,7 +107,7 @@ def test_a_computation_changes_nothing_so_it_may_be_rehearsed(settings):
     drawn = drawn_for(trainer, 0)
     watched = trainer.state() | drawn
     before = {name: each.clone() for name, each in watched.items()}
-    outcome = trainer.one_step.compute(drawn, taught=False)
+    outcome = trainer.forward_backward(drawn, pretraining=False)
     names = dict(trainer.model.network.named_parameters())
     gradients = dict(zip(names, outcome.gradients, strict=True))
     trainer.optimiser.directions({"to_code.weight": gradients["to_code.weight"]})
@@ -119,11 +119,13 @@ def test_half_precision_gives_nearly_the_same_gradients(settings, monkeypatch):
     trainer = trainer_on(CPU, replace(settings, batch_size=2))
 
     def gradients():
-        outcome = trainer.one_step.compute(drawn_for(trainer, 0), taught=True)
+        outcome = trainer.forward_backward(drawn_for(trainer, 0), pretraining=True)
         return torch.cat([gradient.flatten() for gradient in outcome.gradients])
 
     full = gradients()
-    monkeypatch.setattr(step, "mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(
+        training, "mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16)
+    )
     assert 0 < (gradients() - full).norm() < 0.3 * full.norm()
 
 

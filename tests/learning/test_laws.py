@@ -14,9 +14,9 @@ from qae_studio.geometry.packing import pack
 from qae_studio.learning import dataset
 from qae_studio.learning.domains import domain_of
 from qae_studio.learning.grids import fill
-from qae_studio.learning.objective import quotient_loss
 from qae_studio.learning.optimiser import orthogonalised
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.nn import closest_member, quotient_loss
 from qae_studio.transforms.cube import CubeRotations
 
 seeds = st.integers(0, 2**31)
@@ -50,12 +50,13 @@ def test_the_code_is_invariant_and_the_scores_are_equivariant(seed):
 def test_the_quotient_loss_is_invariant_and_its_rotation_is_equivariant(seed):
     _, grid = network_and_grid(seed)
     family, logits = CubeRotations(16), torch.randn(1, 16, 16, 16)
-    results = [quotient_loss(family, logits, view[None]) for view in family.orbit(grid)[0]]
-    for turn, (loss, _, member) in enumerate(results):
-        assert float(loss) == pytest.approx(float(results[0][0]))
-        assert PRODUCT[int(member), turn] == int(results[0][2])
-    plain = [quotient_loss(family, logits, grid, member[None])[0] for member in ALL]
-    assert float(results[0][0]) == pytest.approx(float(min(plain)))
+    views = family.orbit(grid)[0][:, None]
+    losses = [float(quotient_loss(logits, view, family, "cross-entropy")) for view in views]
+    members = [int(closest_member(logits, view, family, "cross-entropy")) for view in views]
+    assert losses == pytest.approx(losses[:1] * 24)
+    assert set(PRODUCT[members, range(24)]) == {members[0]}
+    plain = [quotient_loss(logits, grid, family, "cross-entropy", members=m[None]) for m in ALL]
+    assert losses[0] == pytest.approx(float(min(plain)))
 
 
 @pytest.mark.parametrize("resolution", [16, 32, 64])

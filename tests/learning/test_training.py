@@ -10,7 +10,7 @@ from qae_studio.geometry.cube import INVERSE, PRODUCT
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.voxels import shell_cells
-from qae_studio.learning import poses
+from qae_studio.learning import pseudo_labels
 from qae_studio.learning.dataset import Category, Dataset, Example
 from qae_studio.learning.monitor import Monitor
 from qae_studio.learning.settings import TrainSettings
@@ -80,13 +80,14 @@ def test_wrong_settings_are_refused(change):
 
 
 def test_only_a_sample_of_a_large_set_is_guessed_and_training_poses_the_rest(chairs, monkeypatch):
-    monkeypatch.setattr(poses, "_MOST_GUESSED", 10)
+    monkeypatch.setattr(pseudo_labels, "_MOST_GUESSED", 10)
     trainer = Trainer(chairs(range(16))[0], None, CHAIR, replace(TINY, steps=20))
-    book, first = trainer.poses, trainer.poses.frames.clone()
-    assert book.state()["has_frame"].sum() == 10 and book.trusted.sum() == 9
+    labels, first = trainer.poses, trainer.poses.frames.clone()
+    assert labels.state()["has_frame"].sum() == 10 and labels.trusted.sum() == 9
     list(trainer.run())
-    assert book.state()["has_frame"].all()
-    assert book.frames[book.trusted].equal(first[book.trusted]) and not book.frames.equal(first)
+    assert labels.state()["has_frame"].all()
+    assert labels.frames[labels.trusted].equal(first[labels.trusted])
+    assert not labels.frames.equal(first)
 
 
 @pytest.mark.parametrize(("marked", "proven"), [(40, True), (10, False), (0, False)])

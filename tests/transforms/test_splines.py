@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from qae_studio.errors import UsageError
 from qae_studio.geometry.depth import depth_map
 from qae_studio.geometry.generated import generate
-from qae_studio.learning.objective import quotient_loss
+from qae_studio.nn import quotient_loss
 from qae_studio.transforms.splines import SplineWarps
 from qae_studio.transforms.splines_basis import ThinPlateBasis, pixel_centres, to_pixels, to_unit
 from qae_studio.transforms.splines_fit import conjugate_gradients
@@ -140,7 +140,7 @@ def test_the_envelope_gradient_agrees_with_finite_differences(name):
         member = warps.closest(picture, changed.sigmoid())
         return warps.problem(picture, changed.sigmoid()).standing(member).cost.item(), member
 
-    quotient_loss(warps, logits, picture, distance="squared")[0].backward()
+    quotient_loss(logits.sigmoid(), picture, warps).backward()
     (ahead, first), (behind, second) = (minimum(logits + s * direction) for s in (0.1, -0.1))
     assert (first - second).abs().max() > 1e-3
     slope = (logits.grad * direction).sum().item()

@@ -1,15 +1,13 @@
 """One module for each representation, with all that the autoencoder and its training ask of it."""
 
-from qae_studio.learning.domains.depth import DepthMaps
-from qae_studio.learning.domains.domain import Domain, PosedDomain
-from qae_studio.learning.domains.masks import Masks
-from qae_studio.learning.domains.voxels import Voxels
-from qae_studio.learning.settings import Representation, TrainSettings
+from pkgutil import resolve_name
 
-__all__ = ["Domain", "PosedDomain", "domain_of"]
+from qae_studio.learning.domains.domain import Domain, FiniteDomain, PosedDomain
+from qae_studio.learning.settings import DOMAINS, TrainSettings
 
-_DOMAINS: dict[Representation, type[Domain]] = {"voxels": Voxels, "depth": DepthMaps, "mask": Masks}
+__all__ = ["Domain", "FiniteDomain", "PosedDomain", "domain_of"]
 
 
-def domain_of(settings: TrainSettings) -> Domain:
-    return _DOMAINS[settings.representation](settings)
+def domain_of(settings: TrainSettings, representation: str | None = None) -> Domain:
+    make = DOMAINS[representation or settings.representation].domain
+    return (resolve_name(make) if isinstance(make, str) else make)(settings)

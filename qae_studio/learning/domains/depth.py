@@ -10,11 +10,11 @@ from torch.nn import functional
 from qae_studio.geometry.depth import FARTHEST, RADIUS, SIZE
 from qae_studio.geometry.edges import usual_directions
 from qae_studio.geometry.planar import STEP_DEGREES, peak_of, turn_matrix
-from qae_studio.learning.batches import Draw, Drawn, Layout
+from qae_studio.learning.batches import Arrays, Batch, Layout
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
 from qae_studio.learning.network import VIEW_SIDE, Architecture, PictureEncoder, Scores
-from qae_studio.learning.objective import class_losses
+from qae_studio.learning.pose_losses import class_losses
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.sketches import Sketches, picture_sketches
 from qae_studio.transforms.planar import PLANAR, PlanarRotations
@@ -48,7 +48,7 @@ class DepthMaps(PosedDomain):
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
         return data.pictures(indices)
 
-    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Arrays:
         size = layout.size
         tilts = np.zeros((size, 3))
         if not self.settings.distort:
@@ -63,12 +63,12 @@ class DepthMaps(PosedDomain):
             "style": random.random((size, 1, 1)),
         }
 
-    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
-        depths = drawn["shapes"] / 255
+    def augment(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        depths = batch["shapes"] / 255
         if not self.settings.distort:
             return depths, depths
-        stretches, shifts = _stretches(depths, drawn["wider"]), drawn["shifts"]
-        inputs = _resampled(_restyled(depths, drawn["style"]), stretches @ drawn["linear"], shifts)
+        stretches, shifts = _stretches(depths, batch["wider"]), batch["shifts"]
+        inputs = _resampled(_restyled(depths, batch["style"]), stretches @ batch["linear"], shifts)
         return inputs, _resampled(depths, stretches, 0 * shifts)
 
     def sketches(self) -> Sketches:

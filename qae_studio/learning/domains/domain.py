@@ -5,22 +5,20 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from qae_studio.learning.batches import Draw, Drawn, Layout
+from qae_studio.learning.batches import Arrays, Batch, Layout
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.network import Architecture, Autoencoder, Scores
-from qae_studio.learning.objective import Distance
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.sketches import Sketches
-from qae_studio.transforms.family import Family, Group, Rotations
+from qae_studio.transforms.family import Family, FiniteFamily, Group
 
 
 class Domain(nn.Module, ABC):
     """A module, so that its family's tables follow `.to`."""
 
-    distance: ClassVar[Distance]
+    distance: ClassVar[str]  # of `nn.quotient_loss`
     reconstruction_weight: ClassVar[float] = 12.0  # its mean is small beside the pose loss
     tilted_share: ClassVar[float] = 0.0  # of a batch, which has no target and only teaches poses
     family: Family
@@ -53,29 +51,32 @@ class Domain(nn.Module, ABC):
         return data.stacked(indices, None if data.device.type == "cpu" else data.longest)
 
     @abstractmethod
-    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
-        """What `realise` does to each shape of a batch, as arrays with one row a shape."""
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Arrays:
+        """What `augment` does to each shape of a batch, as arrays with one row a shape."""
 
     @abstractmethod
-    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+    def augment(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """A batch's inputs and targets."""
 
 
-class PosedDomain(Domain):
-    """One whose family is a finite group: its shapes have poses, and can share a frame."""
-
-    group: ClassVar[Group]
-    family: Rotations
-
-    def network(self, architecture: Architecture) -> Autoencoder:
-        return Autoencoder(architecture, self.encoder(architecture), self.group)
+class FiniteDomain(Domain):
+    family: FiniteFamily
 
     def members(self, random: np.random.Generator | None = None) -> Tensor:
         """A model that was trained on some of them does best with all."""
-        if self.settings.pooling == "partial" and random is not None:
-            return self.family.sample(self.group.order // 3, random)
-        count = 1 if self.settings.pooling == "none" else self.group.order
-        return torch.arange(count, device=self.family.identity(1).device)
+        family, pooling = self.family, self.settings.pooling
+        if pooling == "partial" and random is not None:
+            return family.sample(max(1, family.order // 3), random)
+        return family.identity(1) if pooling == "none" else family.members
+
+
+class PosedDomain(FiniteDomain):
+    """One whose family is a group of rotations: its shapes have poses, and can share a frame."""
+
+    group: ClassVar[Group]
+
+    def network(self, architecture: Architecture) -> Autoencoder:
+        return Autoencoder(architecture, self.encoder(architecture), self.group)
 
     @abstractmethod
     def sketches(self) -> Sketches:

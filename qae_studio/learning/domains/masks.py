@@ -6,11 +6,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from qae_studio.geometry.depth import SIZE
-from qae_studio.learning.batches import Draw, Drawn, Layout
+from qae_studio.learning.batches import Arrays, Batch, Layout
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import Domain
 from qae_studio.learning.network import VIEW_SIDE, Architecture, PictureEncoder
 from qae_studio.learning.settings import TrainSettings
+from qae_studio.transforms.family import orbit_of
 from qae_studio.transforms.splines import SplineWarps
 from qae_studio.transforms.splines_masks import prepare_mask
 
@@ -20,16 +21,13 @@ POOLED_WARPS = 12
 class _Views(SplineWarps):
     def forward(self, pictures: Tensor, members: Tensor) -> Tensor:
         small = functional.avg_pool2d(pictures, pictures.shape[-1] // self.side)
-        warped = self.transform(
-            small.repeat_interleave(len(members), dim=0), members.repeat(len(small), 1, 1)
-        )
-        return warped.unflatten(0, (len(small), -1))
+        return orbit_of(self, small, members)
 
 
 class Masks(Domain):
     """The autoencoder sees and reconstructs masks as `prepare_mask` makes them."""
 
-    distance = "squared"
+    distance = "mse"
     family: SplineWarps
 
     def __init__(self, settings: TrainSettings) -> None:
@@ -56,11 +54,11 @@ class Masks(Domain):
     def stored(self, data: Dataset, indices: np.ndarray) -> np.ndarray:
         return np.stack([prepare_mask(m, self.settings.warps) for m in data.stacked(indices) > 0])
 
-    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Arrays:
         if not self.settings.distort:
             return {}
         return {"warps": self.family.sample(layout.size, random).numpy()}
 
-    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
-        masks = drawn["shapes"]
-        return self.family.transform(masks, drawn["warps"]) if "warps" in drawn else masks, masks
+    def augment(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        masks = batch["shapes"]
+        return self.family.transform(masks, batch["warps"]) if "warps" in batch else masks, masks

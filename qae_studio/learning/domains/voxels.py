@@ -4,12 +4,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
-from qae_studio.learning.batches import Draw, Drawn, Layout
+from qae_studio.learning.batches import Arrays, Batch, Layout
 from qae_studio.learning.dataset import Dataset
 from qae_studio.learning.domains.domain import PosedDomain
 from qae_studio.learning.grids import as_points, fill, mark
 from qae_studio.learning.network import Architecture, OrbitEncoder, Scores
-from qae_studio.learning.objective import pose_losses
+from qae_studio.learning.pose_losses import pose_losses
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.sketches import Sketches, grid_sketches
 from qae_studio.transforms.cube import CUBE, CubeRotations
@@ -45,7 +45,7 @@ class Voxels(PosedDomain):
     def inputs(self, data: Dataset, indices: np.ndarray) -> Tensor:
         return data.grids(indices).bool()
 
-    def distortions(self, layout: Layout, random: np.random.Generator) -> Draw:
+    def distortions(self, layout: Layout, random: np.random.Generator) -> Arrays:
         """A tilted shape has no target: it is there for the pose head to tell from a square one."""
         size = layout.size
         if not self.settings.distort:
@@ -63,14 +63,14 @@ class Voxels(PosedDomain):
             "hollow": 1.0 * (random.random((size, 1, 1, 1)) < _HOLLOW_SHARE),
         }
 
-    def realise(self, drawn: Drawn) -> tuple[Tensor, Tensor]:
+    def augment(self, batch: Batch) -> tuple[Tensor, Tensor]:
         resolution, distort = self.settings.resolution, self.settings.distort
-        points = as_points(drawn["shapes"], resolution)
+        points = as_points(batch["shapes"], resolution)
         if distort:
-            points = _distort(points, drawn["linear"], drawn["bend"], resolution)
+            points = _distort(points, batch["linear"], batch["bend"], resolution)
         surfaces = mark(points, resolution)
         solids = fill(surfaces)
-        return solids.lerp(surfaces, drawn["hollow"]) if distort else solids, solids
+        return solids.lerp(surfaces, batch["hollow"]) if distort else solids, solids
 
     def sketches(self) -> Sketches:
         return grid_sketches()

@@ -6,7 +6,7 @@ import torch
 
 from qae_studio.learning.dataset import Dataset, Example
 from qae_studio.learning.domains import PosedDomain, domain_of
-from qae_studio.learning.poses import warm_start_poses
+from qae_studio.learning.pseudo_labels import warm_start_poses
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.modalities import training_modality
 from qae_studio.runtime.device import one_thread

@@ -1,42 +1,12 @@
-"""What training minimises."""
+"""What the pose head minimises. The paper has no such head; its own losses are in `nn`."""
 
-from typing import Literal
-
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from qae_studio.learning.network import Scores
-from qae_studio.transforms.family import Family
-
-Distance = Literal["cross-entropy", "squared"]
 
 SQUARE_DEGREES = 4.0  # a shape tilted by less counts as square to the axes
 _POSED_DEGREES = 15.0  # past this, no cube rotation is the right answer
-
-
-def quotient_loss(
-    family: Family,
-    logits: Tensor,
-    inputs: Tensor,
-    members: Tensor | None = None,
-    distance: Distance = "cross-entropy",
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The distance to the closest transformation of each input; its squared error; its member.
-
-    The member is held constant, which is exact where `closest` minimises this very distance.
-    Given `members`, they are used instead of the closest: with the identity, the plain loss.
-    """
-    squared = distance == "squared"
-    outputs = logits.sigmoid() if squared else logits
-    with torch.no_grad():
-        if members is None:
-            # Least cross-entropy is greatest correlation with the logits.
-            members = family.closest(inputs, outputs)
-        targets = family.transform(inputs, members)
-        error = functional.mse_loss(logits.sigmoid(), targets)
-    measure = functional.mse_loss if squared else functional.binary_cross_entropy_with_logits
-    return measure(outputs, targets), error, members
 
 
 def class_losses(scores: Scores, right: Tensor, negatives: Tensor) -> Tensor:

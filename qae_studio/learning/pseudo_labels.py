@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qae_studio.learning.batches import Drawn
+from qae_studio.learning.batches import Batch
 from qae_studio.learning.consensus import MOST_ANCHORS, pose_scores
 from qae_studio.learning.dataset import NEGATIVE, Category, Dataset
 from qae_studio.learning.domains import PosedDomain
@@ -27,7 +27,6 @@ class PseudoLabels:
         self, domain: PosedDomain, data: Dataset, kinds: Sequence[Category], processes: ProcessGroup
     ) -> None:
         self._domain, group = domain, domain.group
-        self.order = group.order
         # Rounding differs between machines, and could lead each to a frame of its own.
         first = [part.tolist() for part in _first_frames(domain, data)] if processes.leads else None
         frames, guessed, self.trusted, odds = map(np.array, processes.exchange(first)[0])
@@ -55,9 +54,9 @@ class PseudoLabels:
         self.frames[indices] = self.frames[indices].where(self._settled[indices], closest.long())
         self._has_frame.index_fill_(0, indices, True)
 
-    def losses(self, scores: Scores, drawn: Drawn, closest: Tensor) -> Tensor:
-        """(B,). The first shapes were decoded, and `closest` is newer than the book for them."""
-        indices, turns, count = drawn["indices"], drawn["turns"], len(closest)
+    def losses(self, scores: Scores, batch: Batch, closest: Tensor) -> Tensor:
+        """(B,). The first shapes were decoded, and `closest` is newer than their labels."""
+        indices, turns, count = batch["indices"], batch["turns"], len(closest)
         frames = self.frames[indices]
         frames = frames.where(self._settled[indices], torch.cat([closest, frames[count:]]))
         has_frame = self._has_frame[indices]
@@ -66,7 +65,7 @@ class PseudoLabels:
         right = self._equivalents[categories, frames].gather(1, self._after_turn[turns])
         kinds = torch.arange(len(self._equivalents), device=indices.device)
         answers = (right * has_frame[:, None])[:, None] * (categories[:, None] == kinds)[..., None]
-        tilts = (self._rotations[turns] @ drawn["tilts"][..., None])[..., 0]
+        tilts = (self._rotations[turns] @ batch["tilts"][..., None])[..., 0]
         return self._domain.pose_losses(scores, answers, categories == NEGATIVE, tilts)
 
 
