@@ -161,7 +161,8 @@ class OrbitPooling(nn.Module):
 
 def mirror(dim: int = -1) -> FiniteGroup:
     """The identity, and a flip along one axis."""
-    return FiniteGroup([nn.Identity(), partial(torch.flip, dims=(dim,))])
+    actions: list[Action] = [nn.Identity(), partial(torch.flip, dims=(dim,))]
+    return FiniteGroup(actions)
 
 
 def cube_rotations() -> FiniteGroup:

@@ -7,13 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qae_studio.geometry.cube import INVERSE, PRODUCT, ROTATIONS
-from qae_studio.learning import coalign
+from qae_studio.geometry.cube import INVERSE, PRODUCT, ROTATIONS, YAWS
+from qae_studio.learning.consensus import Consensus, landing_frames
+from qae_studio.learning.sketches import grid_sketches
 
-_LEAST_GAIN = 0.04  # in likeness to the main group, for a turn to count as another frame
-_LONE_GAIN = 0.06  # more, shared among the members: one odd shape proves little
-_USUAL_LIKENESS = 0.85
-_STILL_UNLIKE = 0.08  # this far below the main group's own likeness, a turn is a mere guess
+_MOST_ANCHORS = 128  # fewer than the warm start's, since somebody is waiting
+_REACH = 0.1  # without it, two shapes would say nothing of each other
+# How much better than its own pose a turn about the up axis must fit a shape, by the number of
+# shapes: a few predict each other faintly, and among many there is more often an odd one.
+_COUNTS, _YAW_GAINS = (2, 5, 25), (0.1, 0.16, 0.28)
+# Any other turn may gain less, if the shapes are so symmetric that all their scores are low.
+_TIP_SHARE, _LEAST_TIP_GAIN = 0.35, 0.02
+_TIP_HOLD = 0.3  # in the search, of that gain: a large group gains little more than a small one
+_NEARER = 0.72  # a group's turn must shrink its distance from the main group at least to this share
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +31,13 @@ class Group:
 
 
 def find_groups(grids: Sequence[np.ndarray], categories: Sequence[str | None]) -> list[Group]:
-    """Needs no true poses: shapes are in one frame if no turn makes them more alike."""
+    """Needs no true poses: shapes are in one frame if no turn makes them agree better."""
     groups = []
     for category in dict.fromkeys(name for name in categories if name is not None):
         indices = [index for index, name in enumerate(categories) if name == category]
-        descriptors = [coalign.describe(torch.tensor(grids[i].copy())[None]) for i in indices]
-        frames = _frames(torch.cat(descriptors))
+        describe = grid_sketches().describe
+        sketches = torch.cat([describe(torch.tensor(grids[i].copy())[None]) for i in indices])
+        frames = _confirmed(_frames(sketches), sketches)
         found, counts = np.unique(frames, return_counts=True)
         found = found[np.argsort(-counts, kind="stable")]
         for frame in found:
@@ -41,20 +48,39 @@ def find_groups(grids: Sequence[np.ndarray], categories: Sequence[str | None]) -
     return groups
 
 
-def _frames(descriptors: Tensor) -> np.ndarray:
-    scores = coalign.frame_scores(descriptors)
-    frames = coalign.landing_frames(scores, np.zeros(len(descriptors), int))
+def _frames(sketches: Tensor) -> np.ndarray:
+    """For each shape, the rotation that takes it to the common frame."""
+    count, kind = len(sketches), grid_sketches()
+    as_posed = np.zeros(count, int)
+    if count == 1:
+        return as_posed
+    order = np.random.default_rng(0).permutation(count)  # the first are the anchors
+    consensus = Consensus(sketches[order], kind, _MOST_ANCHORS, _REACH)
+    unpinned = np.zeros(count, bool)
+    usual = np.median(consensus.scores(consensus.poses(unpinned)).max(axis=1))
+    yaw_gain = np.interp(count, _COUNTS, _YAW_GAINS)
+    tip_gain = np.clip(_TIP_SHARE * usual, _LEAST_TIP_GAIN, yaw_gain)
+
+    def leanings(tip: float) -> np.ndarray:
+        prices = np.full((count, kind.group.order), tip, np.float32)
+        prices[:, YAWS], prices[:, 0] = yaw_gain, 0
+        return -prices
+
+    poses = consensus.poses_leaning(leanings(_TIP_HOLD * tip_gain), unpinned)
+    scores = consensus.scores(poses) + leanings(tip_gain)
+    return landing_frames(scores[order.argsort()], as_posed, kind.group, tip_gain / 4)
+
+
+def _confirmed(frames: np.ndarray, sketches: Tensor) -> np.ndarray:
+    """A pickup fits saloons a little better reversed, but is still unlike them: it stays put."""
     main = np.bincount(frames).argmax()
-    in_main = descriptors[frames == main][:64]
-    neighbours = min(3, len(in_main))
-    among_main = (in_main @ in_main.T).topk(min(4, len(in_main))).values
-    usual = among_main[:, 1:].mean() if len(in_main) > 1 else _USUAL_LIKENESS
-    # Odd shapes can agree on a turn among themselves that brings them no closer to the others.
+    in_main = sketches[frames == main][:_MOST_ANCHORS]
+
+    def distance(shapes: Tensor) -> float:
+        return 1 - float((shapes @ in_main.T).topk(min(3, len(in_main))).values.mean())
+
     for frame in np.unique(frames[frames != main]):
-        alike = coalign.likeness(descriptors[frames == frame][:32], in_main)
-        by_turn = alike.topk(neighbours, dim=2).values.mean(dim=(0, 2))
-        turned = by_turn[PRODUCT[INVERSE[main], frame]]
-        gains = turned - by_turn[0] >= _LEAST_GAIN + _LONE_GAIN / len(alike)
-        if not gains or turned < usual - _STILL_UNLIKE:
+        strays, turn = sketches[frames == frame], PRODUCT[INVERSE[main], frame]
+        if distance(strays[:, grid_sketches().sources[turn]]) > _NEARER * distance(strays):
             frames[frames == frame] = main
     return frames

@@ -1,5 +1,6 @@
-"""The warm start: the poses in which each shape's pose is best predicted from all the others'.
+"""Co-alignment: the poses in which each shape's pose is best predicted from all the others'.
 
+This one solver serves the warm start, the training monitor and Groups. It needs no network.
 The predictor is a Gaussian process over every rotation of every shape, so it weighs most what
 tells the poses apart, and a hundred near copies count for little more than one.
 """
@@ -11,13 +12,14 @@ import torch
 from scipy.cluster.hierarchy import linkage
 from torch import Tensor
 
-from qae_studio.learning.coalign import likeness, synchronise
+from qae_studio.learning.coalign import likeness
 from qae_studio.learning.sketches import Sketches
 from qae_studio.transforms.family import Group
 
 MOST_ANCHORS = 320  # shapes that are solved for together; any others are predicted from them
 _RIDGE = 0.5
 _ROUNDS = 6
+_LINKS = 20  # near neighbours of a shape
 _MARK_WEIGHT = 3.0  # of an aligned shape, in drawing its likes to its frame
 _MOST_FRAMES = 3  # that are tried, of those that the aligned shapes suggest
 
@@ -36,17 +38,37 @@ def pose_scores(
     return consensus.scores(consensus.poses(aligned))
 
 
+def landing_frames(scores: np.ndarray, poses: np.ndarray, group: Group, tie: float) -> np.ndarray:
+    """For each shape in its pose, the rotation that would take it on to the common frame.
+
+    A shape that fits several frames about as well joins the one that most shapes fit, so that
+    neither a symmetry nor a near tie makes a group of its own.
+    """
+    posed = np.take_along_axis(scores, group.product[:, poses].T, axis=1)
+    fits = posed >= posed.max(axis=1, keepdims=True) - tie
+    frames = np.full(len(scores), -1)
+    while (left := frames < 0).any():
+        frame = (fits[left] * (10 + posed[left])).sum(axis=0).argmax()
+        frames[left & fits[:, frame]] = frame
+    return frames
+
+
 class Consensus:
     """The process over a set's first shapes, its anchors. Poses here are theirs alone."""
 
     def __init__(
-        self, descriptors: Tensor, kind: Sketches, most_anchors: int = MOST_ANCHORS
+        self,
+        descriptors: Tensor,
+        kind: Sketches,
+        most_anchors: int = MOST_ANCHORS,
+        reach: float = 0.02,
     ) -> None:
+        """The kernel reaches as far as two shapes usually lie apart, and at least `reach`."""
         self._group, anchors = kind.group, descriptors[:most_anchors]
         count = self._count = len(anchors)
         alike = likeness(descriptors, anchors, kind.sources)
         self._among = alike[:count]
-        usual = (1 - self._among).amin(dim=1).median().clamp(min=0.02)
+        usual = (1 - self._among).amin(dim=1).median().clamp(min=reach)
         self._kernel = (kind.sharpness / usual * (alike - 1)).exp()
         self._precision = _inverse(self._kernel[:count], self._group).numpy()
         self._own = self._precision[:, 0].diagonal().copy()
@@ -86,7 +108,7 @@ class Consensus:
     def _unguided(self) -> np.ndarray:
         apart = self._among.clone()
         apart.diagonal(dim1=0, dim2=2).zero_()  # a shape is no evidence for its own pose
-        starts = [synchronise(apart, self._group), self._among[:, :, 0].argmax(dim=1).numpy()]
+        starts = [_synchronise(apart, self._group), self._among[:, :, 0].argmax(dim=1).numpy()]
         return self._search(np.zeros(self._count, bool)).best_from(starts)
 
     def _search(self, pinned: np.ndarray, leanings: np.ndarray | None = None) -> "_Search":
@@ -142,6 +164,28 @@ class _Search:
         product, inverse = self._group.product, self._group.inverse
         turned = product[turns][:, poses].T
         return np.take_along_axis(table, product[inverse[poses]].T[turned], axis=1)
+
+
+def _synchronise(among: Tensor, group: Group) -> np.ndarray:
+    """The poses that agree best with the rotations between near neighbours, all at once.
+
+    Two kinds of shape that share no mean are still joined by the shapes between them. The leading
+    eigenvectors of the matrix of those rotations hold every pose, up to one common turn.
+    """
+    count = len(among)
+    fixed, axes = np.linalg.eigh(group.rotations.mean(axis=0))
+    moved = axes[:, fixed < 0.5]  # planar rotations leave one axis alone
+    turns, size = moved.T @ group.rotations @ moved, moved.shape[1]
+
+    nearest = among.amax(dim=1).topk(min(_LINKS, count - 1), dim=1).indices
+    links = torch.zeros(count, count).scatter_(1, nearest, 1.0)
+    links = links + links.T
+    links = links * links.sum(dim=0).rsqrt() * links.sum(dim=1, keepdim=True).rsqrt()
+    chances = ((among / 0.005).softmax(dim=1) * links[:, None]).numpy()
+    matrix = np.einsum("igj,gba->iajb", chances, turns, optimize=True).reshape(count * size, -1)
+    blocks = np.linalg.eigh(matrix + matrix.T)[1][:, -size:].reshape(count, size, size)
+    left, _, right = np.linalg.svd(blocks[np.abs(np.linalg.det(blocks)).argmax()])
+    return np.einsum("gab,iab->ig", turns, left @ right @ blocks.mT).argmax(axis=1)
 
 
 def _families(alike: np.ndarray) -> list[np.ndarray]:

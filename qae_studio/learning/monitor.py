@@ -11,8 +11,7 @@ from scipy.special import betaincinv, log_softmax, logsumexp, softmax
 from qae_studio.errors import StudioError
 from qae_studio.geometry.pose import SURE
 from qae_studio.geometry.sampling import spread_indices
-from qae_studio.learning import coalign
-from qae_studio.learning.consensus import pose_scores
+from qae_studio.learning.consensus import landing_frames, pose_scores
 from qae_studio.learning.dataset import NEGATIVE, Dataset
 from qae_studio.learning.domains import PosedDomain
 from qae_studio.learning.model import HistoryRow, Model, overlap
@@ -127,7 +126,7 @@ class Monitor:
             sketches, unmarked = domain.sketches(), np.zeros(len(poses), bool)
             descriptors = sketches.describe(torch.from_numpy(self._previewed))
             self._frame_scores = pose_scores(descriptors, unmarked, sketches)
-        frames = coalign.landing_frames(self._frame_scores, poses, domain.group, _TIE)
+        frames = landing_frames(self._frame_scores, poses, domain.group, _TIE)
         return float(np.bincount(frames).max() / len(frames))
 
     def _some(self, data: Dataset, most: int) -> tuple[np.ndarray, np.ndarray]:

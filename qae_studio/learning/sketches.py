@@ -1,4 +1,4 @@
-"""Where a shape's surface lies and which way it faces: what the warm start compares.
+"""Where a shape's surface lies and which way it faces: what co-alignment compares.
 
 Volume alone cannot tell a bonnet from a boot. Slopes can, and pooled coarsely they are alike in
 shapes whose proportions are not.

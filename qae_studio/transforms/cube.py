@@ -43,9 +43,8 @@ class CubeRotations(FiniteFamily):
         self.side = side
 
     def transform(self, inputs: Tensor, members: Tensor) -> Tensor:
-        return (
-            self._cells(inputs).gather(1, self.sources.index_select(0, members)).view(inputs.shape)
-        )
+        sources = self.sources.index_select(0, members)
+        return self._cells(inputs).gather(1, sources).view(inputs.shape)
 
     def closest(self, inputs: Tensor, targets: Tensor) -> Tensor:
         return self.correlations(inputs, targets).argmax(dim=1)

@@ -74,10 +74,11 @@ class FiniteGroup(FiniteFamily):
     def _views(self, inputs: Tensor) -> Tensor:
         views = [action(inputs) for action in self._actions]
         for index, view in enumerate(views):
-            if (got := getattr(view, "shape", None)) != inputs.shape or not torch.is_tensor(view):
+            got = tuple(view.shape) if torch.is_tensor(view) else type(view).__name__
+            if got != inputs.shape:
                 raise ArgumentError(
                     f"element {index} of the group must keep the shape {tuple(inputs.shape)}, "
-                    f"but gives {tuple(got) if torch.is_tensor(view) else type(view).__name__}"
+                    f"but gives {got}"
                 )
         return torch.stack(views, dim=1)
 

@@ -42,6 +42,7 @@ class OwnGroup(FiniteDomain):
     """The shapes, their distortions and the layers are those of the representation it is `on`."""
 
     distance = "cross-entropy"
+    family: FiniteGroup
 
     def __init__(self, settings: TrainSettings, family: FiniteGroup, on: str) -> None:
         super().__init__(settings)
