@@ -9,6 +9,7 @@ from qae_studio.transforms.splines_basis import ThinPlateBasis, pixel_centres
 from qae_studio.transforms.splines_fit import (
     Lattice,
     Problem,
+    fixed_descent,
     gauss_newton,
     gradient_descent,
     guard_side,
@@ -72,7 +73,8 @@ class SplineWarps(nn.Module):
             if settings.solver == "gauss-newton":
                 members = gauss_newton(problem, members, iterations, settings.conjugate_steps)
             else:
-                members = gradient_descent(problem, members, iterations)
+                descent = fixed_descent if settings.solver == "fixed-descent" else gradient_descent
+                members = descent(problem, members, iterations)
         return members
 
     def problem(self, inputs: Tensor, targets: Tensor, level: int = -1) -> Problem:

@@ -1,11 +1,11 @@
 """Which thin-plate warps a mask model is blind to, and how the best one is found."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from qae_studio.transforms.checks import check_types, require
 
-Solver = Literal["gauss-newton", "gradient-descent"]
+Solver = Literal["gauss-newton", "gradient-descent", "fixed-descent"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class WarpSettings:
             "anchoring must be from 0 to 100": 0 <= self.anchoring <= 100,
             "pinning must be from 0 to 100": 0 <= self.pinning <= 100,
             "the spread must be from 0 to 8 pixels": 0 <= self.spread <= 8,
-            "the solver must be gauss-newton or gradient-descent": self.solver
-            in ("gauss-newton", "gradient-descent"),
+            f"the solver must be one of {', '.join(get_args(Solver))}": (
+                self.solver in get_args(Solver)
+            ),
             "iterations must be from 1 to 200": self.iterations in range(1, 201),
             "conjugate steps must be from 1 to 200": self.conjugate_steps in range(1, 201),
         }

@@ -6,11 +6,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch.nn import functional
 
 from qae_studio.errors import UsageError
 from qae_studio.geometry.depth import depth_map
 from qae_studio.geometry.generated import generate
 from qae_studio.nn import quotient_loss
+from qae_studio.transforms import splines_fit
 from qae_studio.transforms.splines import SplineWarps
 from qae_studio.transforms.splines_basis import ThinPlateBasis, pixel_centres, to_pixels, to_unit
 from qae_studio.transforms.splines_fit import conjugate_gradients
@@ -165,7 +167,7 @@ def test_random_warps_do_not_fold(name):
 
 
 @both_settings
-@pytest.mark.parametrize("solver", ["gauss-newton", "gradient-descent"])
+@pytest.mark.parametrize("solver", ["gauss-newton", "gradient-descent", "fixed-descent"])
 @pytest.mark.parametrize("target", ["empty", "mirrored", "noise"])
 def test_fitted_warps_neither_fold_nor_push_the_shape_out(name, solver, target):
     warps = family(name, **FREE, solver=solver, iterations=30)
@@ -180,6 +182,31 @@ def test_fitted_warps_neither_fold_nor_push_the_shape_out(name, solver, target):
         shown_at = warps.basis.unwarp(member, shape)
         reached = np.abs(warps.basis.warp(member, shown_at) - shape) < 0.1 / 32
         assert (reached & (np.abs(shown_at) <= 1)).all(axis=1).mean() > 0.93
+
+
+def test_gauss_newton_slides_along_a_limit_where_refusals_alone_would_stall(monkeypatch):
+    warps = family("paper", iterations=60)
+    pictures = prepared(warps, chairs().float())
+    too_large = functional.interpolate(pictures[:, None], size=96)[:, 0, 16:80, 16:80]
+
+    def error():
+        laid = warps.transform(pictures, warps.closest(pictures, too_large))
+        return (laid - too_large).square().mean()
+
+    sliding = error()
+    monkeypatch.setattr(splines_fit, "_PENALTY", 0.0)
+    assert sliding < 0.95 * error()
+
+
+def test_the_penalties_slopes_agree_with_finite_differences():
+    warps = SplineWarps(64, WARPS["improved"]).double()
+    problem = warps.problem(0.6 + 0.4 * blobs(0), blobs(1))
+    random = torch.Generator().manual_seed(0)
+    member, way = torch.randn(2, 1, 2, 16, generator=random).double()
+    at, ahead, behind = (problem.standing(0.4 * member + step * way) for step in (0, 1e-6, -1e-6))
+    assert (at.risks[0, :2] > 0).all()
+    expected = (ahead.risks - behind.risks)[0, :2] / 2e-6
+    torch.testing.assert_close(at.risk_slopes[0, :2] @ way.flatten(), expected, rtol=1e-3, atol=0)
 
 
 @both_settings
