@@ -34,7 +34,8 @@ def test_the_paper_from_a_users_folder_and_again_without_training(tmp_path, monk
     first = run(*command)
     assert first.code == 0, first.err
     assert "broken.off" in first.err and "`broken.off`" in first.out
-    assert "Skipped cars 3D" in first.out
+    assert "Skipped cars 3D" in first.out and "| control " in first.out
+    assert not {"target", "met", "missed"} & set(first.out.split())
     assert (out / "results.md").read_text("utf-8").endswith(first.out)
     assert str(tmp_path) not in first.out and "finished" not in first.out
     for part in ("figure4", "figure5", "figure9"):
@@ -53,7 +54,7 @@ def test_the_paper_from_a_users_folder_and_again_without_training(tmp_path, monk
     changed = run(*command, "--only", "table1,table2")
     trained = [line for line in changed.err.splitlines() if line.startswith("Training")]
     assert trained == ["Training chairs 3D, QAE, 5% aligned, seed 1: 2 steps"]
-    assert "Only 23 of the 26 runs are finished" in changed.out
+    assert "Only 24 of the 28 runs are finished" in changed.out
 
 
 @pytest.mark.parametrize("name", ["results.md", "figure5.png"])

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from qae_studio.workflows.train.intake import intake_for
 from safetensors import safe_open
 from safetensors.torch import load_file
 

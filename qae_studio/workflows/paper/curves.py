@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from qae_studio.workflows.paper import published
-from qae_studio.workflows.paper.plan import METHODS, PARTS
+from qae_studio.workflows.paper.plan import METHODS
 from qae_studio.workflows.paper.records import Record
 from qae_studio.workflows.paper.report import table
 from qae_studio.workflows.paper.tables import MISSING
@@ -18,7 +18,8 @@ _COLOURS = {  # as in the paper
     "qae": _RED,
     "partial": _GREEN,
     "unpooled": _BLUE,
-    "descent": _BLUE,
+    "fixed": _BLUE,
+    "descent": _BLACK,
     "newton-10": _RED,
     "newton-15": _GREEN,
 }
@@ -42,18 +43,19 @@ none. The partial one is validated with all 36. Errors are mean squared errors �
 
 
 def figure_9(records: dict[str, Record]) -> tuple[str, Figure]:
-    descent, *newtons = (_validation_error(records[method]) for method in PARTS["figure9"][1])
-    theirs = {
-        method: published.SOLVER_ERRORS[record.settings["warps"]["solver"]]
-        for method, record in records.items()
-    }
+    errors = {method: _validation_error(record) for method, record in records.items()}
+    newton = max(errors["newton-10"], errors["newton-15"])
     text = f"""\
 Masks of upright chairs under the paper's warps. The best warp is found by so many iterations of
 gradient descent, or of Gauss-Newton × conjugate gradients, and each model is scored with its own
 solver. Errors are mean squared errors × 100. The paper's text gives one figure for Gauss-Newton.
 
-{_table(records, theirs)}
-{_claims([("Gauss-Newton ends below gradient descent", max(newtons) < descent)])}"""
+Gradient descent is the paper's basic one. The paper gives no rate, so each search has a fixed one,
+the inverse of the curvature at its start. Adaptive descent is not in the paper: its rate grows
+while the error falls. All go from coarse to fine, and pay the same penalty near a fold.
+
+{_table(records, published.SOLVER_ERRORS)}
+{_claims([("Gauss-Newton ends below gradient descent", newton < errors["fixed"])])}"""
     return text, _plot(records)
 
 

@@ -65,12 +65,14 @@ METHODS = {
     "ae2-muon": Method("AE 2, Muon", _AE | {"rotate": True, "optimiser": "muon"}),
     "warm-muon": Method("QAE, warm start, Muon", _QAE | {"warm_start": True, "optimiser": "muon"}),
     "aligned": Method("QAE, 5% aligned", _QAE, aligned_share=0.05),
+    "third": Method("QAE, a third aligned", _QAE, aligned_share=1 / 3),
     "default": Method("Default of train"),
     "partial": Method("QAE, partial pooling", _QAE | {"pooling": "partial"}),
     "unpooled": Method("QAE, no pooling", _QAE | {"pooling": "none"}),
     "ae1-timed": Method("AE 1, equal time", _AE, paced_by="ae1"),
     "ae2-timed": Method("AE 2, equal time", _AE | {"rotate": True}, paced_by="ae2"),
-    "descent": _warped("Gradient descent, 25", solver="gradient-descent", iterations=25),
+    "fixed": _warped("Gradient descent, 25", solver="fixed-descent", iterations=25),
+    "descent": _warped("Adaptive descent, 25", solver="gradient-descent", iterations=25),
     "newton-10": _warped("Gauss-Newton, 10 × 5", iterations=10, conjugate_steps=5),
     "newton-15": _warped("Gauss-Newton, 15 × 10", iterations=15, conjugate_steps=10),
 }
@@ -85,8 +87,8 @@ PARTS: dict[str, tuple[list[tuple[Representation, str]], tuple[str, ...]]] = {
     "muon": ([c for c in COLUMNS if c[0] == "voxels"], ("ae2-muon", "warm-muon")),
     "table2": (COLUMNS, ("qae", "aligned", "default")),
     "figure4": ([("depth", "chair")], ("ae2", "qae", "partial", "unpooled")),
-    "figure5": ([("depth", "chair")], ("qae", "default")),
-    "figure9": ([("mask", "chair")], ("descent", "newton-10", "newton-15")),
+    "figure5": ([("depth", "chair")], ("qae", "third", "default")),
+    "figure9": ([("mask", "chair")], ("fixed", "newton-10", "newton-15", "descent")),
 }
 DIMENSIONS: dict[Representation, str] = {"voxels": "3D", "depth": "2D", "mask": "masks"}
 

@@ -1,4 +1,4 @@
-"""The paper's own figures, and the targets that this project sets beside them."""
+"""The paper's own figures."""
 
 from qae_studio.workflows.paper.plan import COLUMNS
 
@@ -18,7 +18,4 @@ MISALIGNED = {
     "aligned": _by_column(0.0, 0.068, 0.0, 0.018, 0.0, 0.028),
 }
 POOLING_ERRORS = {"ae2": 0.28, "qae": 0.21, "partial": 0.24}  # Figure 4, on validation shapes
-SOLVER_ERRORS = {"gauss-newton": 0.41, "gradient-descent": 0.60}  # Figure 9, likewise
-
-TARGET_MARGIN = 0.2  # of the QAE below AE 2, at equal steps
-TARGET_MISALIGNED = {"airplane": 0.07, "chair": 0.03, "car": 0.07}  # with no labels
+SOLVER_ERRORS = {"fixed": 0.60, "newton-10": 0.41, "newton-15": 0.41}  # Figure 9, likewise

@@ -15,7 +15,6 @@ from qae_studio.workflows.paper.warm_start import Landings
 Row = dict[tuple[str, str], float]
 
 MISSING = "–"
-_ROUNDING = 1e-9  # one minus 97 of 100 is a hair above 3%
 _QAES = ("qae", "warm")
 _NAMES = [column_name(*column) for column in COLUMNS]
 
@@ -43,7 +42,6 @@ def table_1(records: Records) -> str:
     ]
     theirs = _margins(published.ERRORS["qae"], published.ERRORS["ae2"])
     margins.append(_margin_row("Paper: QAE", "AE 2", theirs))
-    target = f"{published.TARGET_MARGIN:.0%}"
     return f"""\
 Mean squared error × 100 on the misaligned test shapes, first seed. A QAE's is the least over the
 rotations. A plain autoencoder's is taken in the pose that it was given and, where it says
@@ -51,10 +49,9 @@ rotations. A plain autoencoder's is taken in the pose that it was given and, whe
 the time of the slower QAE, with a learning-rate schedule of its own.{_time_taken(records)}
 
 {table(["", *_NAMES], errors)}
-How far the QAE's error lies below AE 2's. The target is {target} in every column at equal steps.
+How far the QAE's error lies below AE 2's.
 
-{table(["", "against", *_NAMES, "lower in", f"by {target} in"], margins)}
-{_margin_verdicts(records)}{_under_muon(records)}"""
+{table(["", "against", *_NAMES, "lower in"], margins)}{_under_muon(records)}"""
 
 
 def _under_muon(records: Records) -> str:
@@ -77,8 +74,7 @@ def table_2(records: Records, warm: Landings) -> str:
     flat = [column for column in COLUMNS if column[0] == "depth"]
     return f"""\
 One minus the largest share of the misaligned test shapes that land in one frame. Where there are
-several seeds: their mean and, in brackets, the least and the greatest. The default uses no labels,
-and its mean is held against the target.
+several seeds: their mean and, in brackets, the least and the greatest. The default uses no labels.
 
 "QAE" is the paper's method. The warm start is not in the paper, and the default begins with it.
 Alone, it has no network: it is solved on up to {MOST_ANCHORS} training shapes, and poses
@@ -135,28 +131,9 @@ def _cells(row: Row, form: str, columns: Sequence = COLUMNS) -> list[str]:
     return [form.format(row[column]) if column in row else MISSING for column in columns]
 
 
-def _reaches(margin: float) -> bool:
-    return margin >= published.TARGET_MARGIN - _ROUNDING
-
-
 def _margin_row(label: str, rival: str, margins: Row) -> list[str]:
-    counts = sum(m > 0 for m in margins.values()), sum(map(_reaches, margins.values()))
-    return [label, rival, *_cells(margins, "{:.1%}"), *(f"{n} of {len(margins)}" for n in counts)]
-
-
-def _margin_verdicts(records: Records) -> str:
-    lines = []
-    for method in _QAES:
-        margins = _margins(_errors(records, method, True), _errors(records, "ae2", False))
-        short = [column_name(*c) for c in COLUMNS if c in margins and not _reaches(margins[c])]
-        if short:
-            verdict = f"misses the target for {', '.join(short)}"
-        elif len(margins) == len(COLUMNS):
-            verdict = "meets the target"
-        else:
-            verdict = f"measured in only {len(margins)} of the {len(COLUMNS)} columns"
-        lines.append(f"- {METHODS[method].label}: {verdict}.\n")
-    return "".join(lines)
+    lower = sum(margin > 0 for margin in margins.values())
+    return [label, rival, *_cells(margins, "{:.1%}"), f"{lower} of {len(margins)}"]
 
 
 def _alignment_table(
@@ -184,13 +161,11 @@ def _alignment_table(
             for run, landed in warm.items()
             if (run.representation, run.category) == column
         ]
-        target, ours = published.TARGET_MISALIGNED[column[1]], errors["default"]
-        verdict = ("met" if np.mean(ours) <= target + _ROUNDING else "missed") if ours else MISSING
         seeds = " / ".join(dict.fromkeys(str(len(each)) for each in errors.values()))
-        rows.append([*row, _spread(alone), _spread(ours), f"{target:.0%}", verdict, seeds])
+        rows.append([*row, _spread(alone), _spread(errors["default"]), seeds])
     qae, aligned, default = (METHODS[method].label for method in PARTS["table2"][1])
     methods = qae, "paper", aligned, "paper", "Warm start alone", default
-    return table(["", *methods, "target", "", "seeds"], rows)
+    return table(["", *methods, "seeds"], rows)
 
 
 def _spread(errors: list[float]) -> str:

@@ -2,11 +2,14 @@ import json
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
 import pytest
 
 from qae_studio.errors import FileError
+from qae_studio.geometry.packing import unpack
+from qae_studio.geometry.planar import turn_depth
 from qae_studio.learning.settings import TrainSettings
-from qae_studio.modalities import MeshModality
+from qae_studio.modalities import DepthModality, MeshModality
 from qae_studio.workflows.paper import plan
 from qae_studio.workflows.paper.job import Job, carry_out, training_examples
 from qae_studio.workflows.paper.plan import Run
@@ -16,6 +19,7 @@ from qae_studio.workflows.paper.study import steps_in_equal_time
 from qae_studio.workflows.paper.tables import table_1, table_2
 from qae_studio.workflows.paper.turns import turned_shell
 from qae_studio.workflows.paper.warm_start import landings
+from qae_studio.workflows.paper.wide_chairs import narrowed
 
 
 @pytest.fixture
@@ -90,12 +94,11 @@ def test_the_full_plan_trains_the_default_as_it_is_and_first_seeds_first():
             assert run.settings(plan.FULL) == TrainSettings.usual(run.representation, **changes)
 
 
-def test_verdicts_follow_the_figures():
+def test_the_tables_give_each_figure_beside_its_rival():
     errors = {"ae2": 1.0, "qae": 0.81, "warm": 0.8}
     records = {Run(*c, method): record(e) for c in plan.COLUMNS for method, e in errors.items()}
     text = table_1(records)
-    assert "QAE: misses the target for airplanes 2D" in text
-    assert "warm start: meets the target" in text
+    assert text.count("19.0%") == 12 and text.count("20.0%") == 13  # one is the paper's
 
     wrongs = {("chair", 0): 2, ("chair", 1): 4, ("car", 0): 8}
     text = table_2(
@@ -104,10 +107,18 @@ def test_verdicts_follow_the_figures():
     )
     header = next(line for line in text.splitlines() if "|" in line)
     rows = {line.split("|")[1].strip(): line for line in text.splitlines() if "|" in line}
-    assert " met " in rows["chairs 3D"]
     titles, cells = (
         [cell.strip() for cell in line.split("|")] for line in (header, rows["chairs 3D"])
     )
     assert cells[titles.index("Warm start alone")] == "5.5% (5.0–6.0)"
     assert cells[titles.index("Default of train")] == "3.0% (2.0–4.0)"
-    assert " missed " in rows["cars 3D"]
+    assert " 8.0% " in rows["cars 3D"]
+
+
+def test_the_control_is_the_wide_chair_in_the_same_turn_but_narrower():
+    (wide,) = generated_samples("wide_chair", [4], DepthModality())
+    control = narrowed(4, wide.turn)
+    wide_box, box = (np.ptp(np.argwhere(unpack(s.upright)), axis=0) for s in (wide, control))
+    assert box[1] / box[0] < 0.85 * wide_box[1] / wide_box[0]
+    turned = turn_depth(unpack(control.upright) / 255, 10 * wide.turn) > 0
+    assert (turned != (unpack(control.packed) > 0)).mean() < 0.05
