@@ -19,7 +19,9 @@ _COUNTS, _YAW_GAINS = (2, 5, 25), (0.1, 0.16, 0.28)
 # Any other turn may gain less, if the shapes are so symmetric that all their scores are low.
 _TIP_SHARE, _LEAST_TIP_GAIN = 0.35, 0.02
 _TIP_HOLD = 0.3  # in the search, of that gain: a large group gains little more than a small one
-_NEARER = 0.72  # a group's turn must shrink its distance from the main group at least to this share
+# A group's turn must shrink its distance from the main group to the first share; or, if it is then
+# no farther than _ALIKE, as one saloon is from another, to the second.
+_MUCH_NEARER, _NEARER, _ALIKE = 0.72, 0.92, 0.09
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,8 @@ def _confirmed(frames: np.ndarray, sketches: Tensor) -> np.ndarray:
 
     for frame in np.unique(frames[frames != main]):
         strays, turn = sketches[frames == frame], PRODUCT[INVERSE[main], frame]
-        if distance(strays[:, grid_sketches().sources[turn]]) > _NEARER * distance(strays):
+        before, after = distance(strays), distance(strays[:, grid_sketches().sources[turn]])
+        alike = after < _ALIKE and len(in_main) > 1
+        if after > before * (_NEARER if alike else _MUCH_NEARER):
             frames[frames == frame] = main
     return frames

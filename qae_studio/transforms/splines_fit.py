@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from qae_studio.transforms.splines_basis import ThinPlateBasis, pixel_centres
 
-_MOST_STRAIN = 2.0  # past this, a warp could fold between the pixels at which it is checked
+_MOST_STRAIN = 1.5  # past this, a warp could fold between the pixels at which it is checked
 _LEAST_AREA = 0.2  # a warp that squeezes any spot to less is close to folding
 _LEAST_KEPT = 0.97  # of the shape, in the frame: pushing it out would make any error small
-_SAFE = (1.5, 0.4, 0.995)  # the same three, where their penalties start
+_SAFE = (1.1, 0.4, 0.995)  # the same three, where their penalties start
 _PENALTY = 0.05  # at a limit, as a share of the error with no warp: that is how hard a fit pulls
 _GUARD_SIDE = 32
 
