@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 _SIZE = 1366, 768
 _MATCHED = 50
-_GAP_TARGET = "at most 100 ms"
+_MORPH_SEGMENTS = 224
 _FIRST_PAINT = """
 import sys
 from qae_studio.cli import app
@@ -35,7 +36,7 @@ window.show()
 application.exec()
 """
 
-Figure = tuple[str, str, str]  # what, as measured, and its target
+Figure = tuple[str, str]  # what, and as measured
 
 
 def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
@@ -59,16 +60,17 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
             window.show()
             figures += _samples(window)
             figures += _slider(window, 2 if quick else 5)
+            figures.append(_morph(window, 2 if quick else 5))
             figures += _training(window, library[:40], 10 if quick else 60)
             figures += _many(window, library)
             figures += _dragging(window, folder / "chairs", 2 if quick else 5)
         finally:
             started = time.perf_counter()
             window.shut_down()
-        figures.append(("Quitting", f"{time.perf_counter() - started:.2f} s", ""))
+        figures.append(("Quitting", f"{time.perf_counter() - started:.2f} s"))
     drawing = "software" if window.studio.renderer.is_software else "hardware"
     yield f"## The window\n\n{_SIZE[0]}×{_SIZE[1]}, {drawing} rendering, {os.cpu_count()} cores.\n"
-    yield table(("", "measured", "target"), figures)
+    yield table(("", "measured"), figures)
 
 
 def _library(data: Path | None, folder: Path, count: int) -> list[Path]:
@@ -98,7 +100,7 @@ def _start_up(settings: str) -> Figure:
             if not (process.stdout and process.stdout.readline()):
                 raise StudioError("the window did not open")
             seconds.append(time.perf_counter() - started)
-    return "Window visible (median of 3)", f"{np.median(seconds):.2f} s", "within 2 s"
+    return "Window visible (median of 3)", f"{np.median(seconds):.2f} s"
 
 
 @contextmanager
@@ -113,7 +115,7 @@ def _longest_gap(figures: list[Figure], title: str) -> Iterator[None]:
     yield
     timer.stop()
     gap = np.diff([*ticks, time.perf_counter()]).max()
-    figures.append((f"Longest gap: {title}", f"{1000 * gap:.0f} ms", _GAP_TARGET))
+    figures.append((f"Longest gap: {title}", f"{1000 * gap:.0f} ms"))
 
 
 def _idle(window: "MainWindow", title: str) -> Figure:
@@ -123,7 +125,7 @@ def _idle(window: "MainWindow", title: str) -> Figure:
     started, used = time.perf_counter(), time.process_time()
     pause(3)
     share = (time.process_time() - used) / (time.perf_counter() - started)
-    return f"Idle, {title}", f"{share:.1%} of a core", "under 5%"
+    return f"Idle, {title}", f"{share:.1%} of a core"
 
 
 def _samples(window: "MainWindow") -> list[Figure]:
@@ -133,13 +135,13 @@ def _samples(window: "MainWindow") -> list[Figure]:
     figures: list[Figure] = []
     pause(0.04)
     started = time.perf_counter()
-    with _longest_gap(figures, "loading the samples, torch and VTK"):
+    with _longest_gap(figures, "start-up, with the samples, torch and VTK loading"):
         window.align.welcome.samples.click()
         settle(window)
     seconds = time.perf_counter() - started
     if problem := window.studio.renderer.failure or window.session.model_error:
         raise StudioError(problem)
-    figures.append(("Samples read, posed and turned, from cold", f"{seconds:.1f} s", ""))
+    figures.append(("Samples read, posed and turned, from cold", f"{seconds:.1f} s"))
     return [*figures, _idle(window, "with the samples")]
 
 
@@ -147,9 +149,11 @@ def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
     """Only frames with a newly decoded surface count."""
     from qae_studio.gui.waiting import pause, settle, wait_until
 
-    explore: Any = window.show_workspace("explore")
-    page = explore.pages["voxels"]["interpolate"]
-    wait_until(lambda: page.ready)
+    figures: list[Figure] = []
+    with _longest_gap(figures, "the first visit to Explore"):
+        explore: Any = window.show_workspace("explore")
+        page = explore.pages["voxels"]["interpolate"]
+        wait_until(lambda: page.ready)
     surfaces: list[object] = [None]
 
     def note(scene: Any) -> None:
@@ -158,11 +162,10 @@ def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
             surfaces.append(item.shape)
 
     page.view.frame_shown.connect(note)
-    figures = []
     for compare, title in ((False, "alone"), (True, "beside the plain autoencoder")):
         page.compare.setChecked(compare)
         if page.plain_view.isVisible() != compare:
-            figures.append((f"Slider, {title}", "not available", "at least 30"))
+            figures.append((f"Slider, {title}", "not available"))
             continue
         page.slider.setValue(1)
         settle(window)
@@ -172,8 +175,32 @@ def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
             page.slider.setValue(round(page.slider.maximum() * elapsed / seconds))
             pause(0.008)
         rate = (len(surfaces) - 1) / elapsed
-        figures.append((f"Slider, {title}", f"{rate:.0f} frames a second", "at least 30"))
+        figures.append((f"Slider, {title}", f"{rate:.0f} frames a second"))
     return figures
+
+
+def _morph(window: "MainWindow", seconds: float) -> Figure:
+    """In Explore's view, every vertex moves and changes colour in every frame."""
+    from qae_studio.geometry.generated.primitives import ball
+    from qae_studio.geometry.shape import Shape
+    from qae_studio.gui.waiting import pause, settle
+    from qae_studio.render.scene import Item
+
+    explore: Any = window.show_workspace("explore")
+    page = explore.pages["voxels"]["interpolate"]
+    page.compare.setChecked(False)
+    settle(window)
+    view, solid, frames = page.view, ball(0.45, _MORPH_SEGMENTS), list[object]()
+    shape = Shape(solid.vertices, solid.faces)
+    view.frame_shown.connect(frames.append)
+    started = time.perf_counter()
+    while (elapsed := time.perf_counter() - started) < seconds:
+        wave = np.sin(9 * shape.vertices + 4 * elapsed)
+        bent = replace(shape, vertices=shape.vertices + 0.04 * wave[:, ::-1])
+        view.set_items({"morph": Item(bent, colours=(128 + 100 * wave).astype(np.uint8))})
+        pause(0)
+    rate = len(frames) / elapsed
+    return f"Morphing a mesh of {len(shape.faces):,} triangles", f"{rate:.0f} frames a second"
 
 
 def _training(window: "MainWindow", paths: list[Path], steps: int) -> list[Figure]:
@@ -204,7 +231,7 @@ def _many(window: "MainWindow", paths: list[Path]) -> list[Figure]:
     with _longest_gap(figures, f"loading {shapes}"):
         window.documents.open_paths(paths)
         settle(window, 1800)
-    figures.append((f"{shapes} read and posed", f"{time.perf_counter() - started:.0f} s", ""))
+    figures.append((f"{shapes} read and posed", f"{time.perf_counter() - started:.0f} s"))
     bar = window.align.gallery.shapes.verticalScrollBar()
     with _longest_gap(figures, f"scrolling through {shapes}"):
         for position in np.linspace(0, bar.maximum(), 240):
@@ -254,15 +281,15 @@ def _dragging(window: "MainWindow", folder: Path, seconds: float) -> list[Figure
     QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton)
     chairs = f"{len(match.matching.subjects)} chairs, {len(list(match.gallery.shown()))} in view"
     rate = f"{frames / elapsed:.0f} frames a second"
-    return [*figures, (f"Dragging a point over {chairs}", rate, "at least 30")]
+    return [*figures, (f"Dragging a point over {chairs}", rate)]
 
 
 def _peak_memory() -> Figure:
-    title, target = "Peak memory of the window's process", "under 2 GB"
+    title = "Peak memory of the window's process"
     if sys.platform == "win32":
-        return title, "not measured on Windows", target
+        return title, "not measured on Windows"
     import resource
 
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return title, f"{peak / 1e9:.2f} GB", target
+    return title, f"{peak / 1e9:.2f} GB"

@@ -1,1 +1,1 @@
-"""Pictures of shapes, with no OpenGL."""
+"""Scenes, their look, picking, and pictures of them that need no OpenGL."""

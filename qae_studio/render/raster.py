@@ -1,178 +1,160 @@
-"""Shaded pictures of shapes, without OpenGL."""
+"""Pictures of scenes as the screen shows them, but for their text, without OpenGL."""
 
-from io import BytesIO
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
-from qae_studio.geometry.shape import Part, Shape
-from qae_studio.geometry.viewing import cell_faces, view_from
+from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.zbuffer import ZBuffer
+from qae_studio.render import floor, look
+from qae_studio.render.look import PAPER, Palette
+from qae_studio.render.scene import SLOPE, Camera, Item, Projection, Scene
+from qae_studio.render.shading import shade_dots, shade_faces
 
 Colour = tuple[float, float, float]  # sRGB in 0..1
 
 CLAY: Colour = (0.76, 0.78, 0.82)
-_SUPERSAMPLING = 2
+THREE_QUARTER = Camera().rotation
+
+_SAMPLES = 2  # each way in a pixel
 _FILL = 0.9  # share of the picture that a fitted shape spans
 _TEXTURE_SIDE = 512
-_AMBIENT = 0.36
-# Key, fill and head lights in view coordinates; each one's length is its strength.
-_LIGHTS = np.array([[-0.28, 0.38, 0.28], [0.07, 0.0, 0.03], [0.0, 0.0, 0.2]])
 
 
-THREE_QUARTER = view_from(35, 22)
+def render_scene(
+    scene: Scene, width: int, height: int, palette: Palette = PAPER, *, backdrop: bool = True
+) -> np.ndarray:
+    """uint8 (height, width, 4). Without the backdrop, it is clear but for shapes and shadows."""
+    size = width, height
+    image = (
+        _ground(palette, size, **scene.setting()).copy() if backdrop else Image.new("RGBA", size)
+    )
+    view = Projection(scene, width, height)
+    if scene.floor is not None and view.eye[1] > scene.floor:
+        for item in scene.items.values():
+            if shadow := floor.shadow(item, scene.floor):
+                image.alpha_composite(_shadow_layer(shadow, palette.shadow, view, size))
+
+    fine = Projection(scene, width * _SAMPLES, height * _SAMPLES)
+    solid = [item for item in scene.items.values() if item.opacity == 1]
+    ghosts = [item for item in scene.items.values() if item.opacity < 1]
+    hiding = None
+    for items in (solid, *([ghost] for ghost in ghosts)):
+        layer, depth = _layer(items, palette, fine)
+        if hiding is None:
+            hiding = depth
+        else:
+            layer[..., 3] = layer[..., 3] * (depth < hiding) * items[0].opacity
+        box = 0, 0, width * _SAMPLES, height * _SAMPLES
+        image.alpha_composite(Image.fromarray(layer).reduce(_SAMPLES, box))
+    return np.array(image)
 
 
 def render_picture(
-    shape: Shape,
-    *,
-    size: int = 256,
-    view: np.ndarray = THREE_QUARTER,
-    colour: Colour = CLAY,
-    radius: float | None = None,
-    smooth: bool = False,
+    shape: Shape, *, size: int = 256, view: np.ndarray = THREE_QUARTER
 ) -> np.ndarray:
-    """An orthographic picture, uint8 (size, size, 4), on a transparent background.
-
-    The shape is centred and fitted; or, with `radius`, the picture spans that far each way from
-    the origin. `colour` is for what has none. `smooth` hides the facets of a rounded surface.
-    """
-    side = size * _SUPERSAMPLING
-    parts = (cell_faces(shape, view),) if shape.cell_size > 0 else shape.parts
-    parts = tuple(p for p in parts or (Part(shape.vertices, shape.faces),) if len(p.vertices))
-    if not parts:
+    """One shape, centred and fitted, on a clear square. `view` takes it to the viewer's axes."""
+    points = shape.used_vertices()
+    if not len(points):
         return np.zeros((size, size, 4), np.uint8)
-    projected = _project(parts, view, side, radius)
-    depths = [points[:, 2] for points in projected]
-    buffer = ZBuffer(side, min(d.min() for d in depths), max(d.max() for d in depths))
-    firsts = np.cumsum([0, *(len(part.faces) or len(part.vertices) for part in parts)])
-    for part, points, first in zip(parts, projected, firsts, strict=False):
-        if len(part.faces):
-            buffer.draw_triangles(points, part.faces, first)
+    seen = view @ points.T
+    middle = (seen.min(axis=1) + seen.max(axis=1)) / 2
+    margins = shape.cell_size / 2 * np.abs(view).sum(axis=1)
+    x, y, z = seen - middle[:, None]
+    across = np.maximum(np.abs(x) + margins[0], np.abs(y) + margins[1])
+    radius = max((across / _FILL + SLOPE * z).max(), 2 * SLOPE * z.max()) or 1.0
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([view, -middle]) / radius
+    scene = Scene({"shape": Item(shape, matrix)}, Camera(0, 0), radius=1, floor=None)
+    return render_scene(scene, size, size, backdrop=False)
+
+
+def _layer(items: list[Item], palette: Palette, view: Projection) -> tuple[np.ndarray, np.ndarray]:
+    """The colour and the depth of these items, on a square that holds the picture."""
+    side = round(2 * view.middle.max())
+    # The reciprocal of the depth is what changes evenly across the picture.
+    reciprocal = view.focal * view.distance
+    buffer = ZBuffer(side, -reciprocal / view.near, 0)
+    drawn, firsts = [], [0]
+    for item in items:
+        for part in look.drawn_parts(item):
+            seen = view.seen(part.vertices, item.placement())
+            places = view.pixels_of_seen(seen)
+            points = np.column_stack([places, reciprocal / np.minimum(seen[:, 2], -view.near)])
+            radius = 0 if len(part.faces) else max(look.point_size(item, view, _SAMPLES) / 2, 1)
+            if radius:
+                buffer.draw_points(points, radius, firsts[-1])
+            else:
+                buffer.draw_triangles(points, part.faces, firsts[-1])
+            drawn.append((item, part, seen, places, radius))
+            firsts.append(firsts[-1] + (len(part.faces) or len(part.vertices)))
+
+    index, depth = buffer.index.ravel(), buffer.depth
+    covered = np.flatnonzero(index >= 0)
+    owners = np.searchsorted(firsts, index[covered], side="right") - 1
+    layer = np.zeros((side * side, 4), np.uint8)
+    for number in np.flatnonzero(np.bincount(owners)):
+        item, part, seen, places, radius = drawn[number]
+        pixels = covered[owners == number]
+        shown = index[pixels] - firsts[number]
+        centres = np.column_stack(np.divmod(pixels, side)[::-1]).astype(np.float32) + 0.5
+        texture = look.open_texture(part.texture, _TEXTURE_SIDE) if part.texture else None
+        colour = look.base_colour(item, palette, texture is not None)
+        if radius:
+            colours = shade_dots(part, (centres - places[shown]) / radius, shown, colour)
+            colours *= _occlusion(depth).ravel()[pixels, None]
         else:
-            buffer.draw_points(points, max(side * 0.8 / np.sqrt(firsts[-1] + 2000), 1), first)
-
-    index = buffer.index.ravel()
-    pixels = np.flatnonzero(index >= 0)
-    if len(parts) > 1:
-        pixels = pixels[index[pixels].argsort()]
-    shown = index[pixels]
-    cuts = np.searchsorted(shown, firsts) if len(parts) > 1 else np.array([0, len(pixels)])
-    colours = np.empty((len(pixels), 3), np.float32)
-    for number in np.flatnonzero(np.diff(cuts)):
-        run = slice(cuts[number], cuts[number + 1])
-        part, items = parts[number], shown[run] - firsts[number]
-        if len(part.faces):
-            centres = np.column_stack(np.divmod(pixels[run], side)[::-1]) + 0.5
-            colours[run] = _shade_faces(part, projected[number], items, centres, colour, smooth)
-        elif part.vertex_colours is not None:
-            colours[run] = part.vertex_colours[items] / 255
-        else:
-            colours[run] = part.colour or colour
-    colours *= 255 * _occlusion(buffer.depth).ravel()[pixels, None]
-    image = np.zeros((side * side, 4), np.uint8)
-    image[pixels, :3] = colours.clip(0, 255)
-    image[pixels, 3] = 255
-    return np.array(Image.fromarray(image.reshape(side, side, 4)).reduce(_SUPERSAMPLING))
+            texels = None if texture is None else np.asarray(texture)
+            colours = shade_faces(part, seen, places, shown, centres, colour, texels, item.smooth)
+        layer[pixels, :3] = (255 * colours + 0.5).clip(0, 255)
+    layer[covered, 3] = 255
+    return layer.reshape(side, side, 4), depth
 
 
-def _project(
-    parts: tuple[Part, ...], view: np.ndarray, side: int, radius: float | None
-) -> list[np.ndarray]:
-    """Each part's vertices as the z-buffer takes them."""
-    projected = [part.vertices @ (view.T * [1.0, -1.0, -1.0]) for part in parts]
-    boxes = np.array([Shape(p, q.faces).bounds() for p, q in zip(projected, parts, strict=True)])
-    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
-    centre = (low + high) / 2
-    if radius is None:
-        radius = (high - low)[:2].max() / 2 / _FILL or 1.0
-    else:
-        centre[:2] = 0
-    for points in projected:
-        points.clip(low, high, out=points)  # unused vertices must not stretch the depth range
-        points -= centre
-        points *= side / 2 / radius
-        points += side / 2
-    return projected
+@lru_cache(maxsize=2)
+def _ground(palette: Palette, size: tuple[int, int], **setting: Any) -> Image.Image:
+    """All that lies behind the shadows, which stays the same while a shape morphs."""
+    scene = Scene(**setting)
+    width, height = (side * _SAMPLES for side in size)
+    ramp = np.linspace(look.rgb(palette.top), look.rgb(palette.bottom), height)[:, None]
+    image = Image.fromarray((255 * ramp).round().astype(np.uint8))
+    image = image.resize((width, height), Image.Resampling.NEAREST)
+    view, draw = Projection(scene, width, height), ImageDraw.Draw(image, "RGBA")
+    lines = [] if scene.floor is None else [floor.grid(scene, palette)]
+    for figures in (*lines, floor.marks(scene, palette)):
+        ahead = view.depths(figures.corners).min(axis=1) > view.near
+        outlines, colours = view.pixels(figures.corners[ahead]), figures.colours[ahead]
+        for outline, colour in zip(outlines, colours.tolist(), strict=True):
+            if len(outline) == 2:
+                draw.line(outline.ravel().tolist(), tuple(colour), _SAMPLES)
+            else:
+                draw.polygon(outline.ravel().tolist(), tuple(colour))
+    return image.reduce(_SAMPLES).convert("RGBA")
 
 
-def _shade_faces(
-    part: Part,
-    points: np.ndarray,
-    shown: np.ndarray,
-    centres: np.ndarray,
-    colour: Colour,
-    smooth: bool,
-) -> np.ndarray:
-    """(N, 3) in 0..1, for the pixels at `centres` that show the faces `shown`."""
-    visible, face_of_pixel = np.unique(shown, return_inverse=True)
-    light = _light(_normals(points[part.faces[visible]]))[face_of_pixel]
-    texels = _texels(part.texture) if part.texture and part.uv is not None else None
-    surface = np.array(part.colour or colour)
-    if smooth or texels is not None or part.vertex_colours is not None:
-        corners = part.faces[shown]
-        weights = _barycentric(points[corners], centres)
-
-        def blend(values: np.ndarray) -> np.ndarray:
-            return np.einsum("nc,ncx->nx", weights, values[corners])
-
-        if smooth:
-            light = _light(blend(_vertex_normals(points, part.faces)))
-        if texels is not None and part.uv is not None:
-            u, v = (np.nan_to_num(blend(part.uv), posinf=0, neginf=0) % 1).T
-            height, width, _ = texels.shape
-            surface = texels[
-                ((1 - v) * (height - 1e-6)).astype(int), (u * width).astype(int) % width
-            ]
-            surface = surface / 255
-        elif part.vertex_colours is not None:
-            surface = blend(part.vertex_colours) / 255
-    # The small sheen keeps the form of a black shape readable.
-    return (0.93 * surface + 0.07) * light[:, None]
-
-
-def _normals(corners: np.ndarray) -> np.ndarray:
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-
-
-def _vertex_normals(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    normals = _normals(points[faces])
-    sums = [np.bincount(faces.ravel(), axis.repeat(3), len(points)) for axis in normals.T]
-    return _unit(np.column_stack(sums))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.einsum("nx,nx->n", vectors, vectors)).clip(1e-30)[:, None]
-
-
-def _light(normals: np.ndarray) -> np.ndarray:
-    """Either side of a face is lit as if it were the outside."""
-    facing = _unit(normals) * [1, -1, -1] * np.where(normals[:, 2:] > 0, -1, 1)
-    return _AMBIENT + (facing @ _LIGHTS.T).clip(0).sum(axis=1)
-
-
-def _barycentric(corners: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    x, y = corners[:, :, 0] - centres[:, :1], corners[:, :, 1] - centres[:, 1:]
-    after, before = [1, 2, 0], [2, 0, 1]
-    areas = np.abs(x[:, after] * y[:, before] - x[:, before] * y[:, after]) + 1e-12
-    return areas / areas.sum(axis=1, keepdims=True)
-
-
-def _texels(data: bytes) -> np.ndarray | None:
-    """None for an image that Pillow cannot decode, such as KTX2: the part keeps its colour."""
-    try:
-        with Image.open(BytesIO(data)) as image:
-            image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE), Image.Resampling.BOX)
-            return np.asarray(image.convert("RGB"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return None
+def _shadow_layer(
+    shadow: floor.Shadow, strength: float, view: Projection, size: tuple[int, int]
+) -> Image.Image:
+    layer = Image.new("RGBA", size)
+    corners = shadow.corners[[1, 3, 0]]
+    if view.depths(shadow.corners).min() > view.near:
+        # The homography from the shadow's cells to the picture, by where three corners fall.
+        ends = np.column_stack([view.pixels(corners), np.ones(3)]).T * view.depths(corners)
+        ends[:, :2] = (ends[:, :2] - ends[:, 2:]) / floor.SHADOW_CELLS
+        back = np.linalg.pinv(ends).ravel()
+        cells = Image.fromarray((255 * strength * shadow.opacity).astype(np.uint8))
+        how = Image.Transform.PERSPECTIVE, (back[:8] / (back[8] or 1e-12)).tolist()
+        layer.putalpha(cells.transform(size, *how, Image.Resampling.BILINEAR))
+    return layer
 
 
 def _occlusion(depth: np.ndarray) -> np.ndarray:
-    """Darkens what lies behind its surroundings, which parts parallel faces and shapes a cloud."""
+    """Darkens what lies behind its surroundings, without which a small cloud has no form."""
     side = len(depth)
     drawn = np.isfinite(depth)
-    distance = np.where(drawn, depth - depth[drawn].min(initial=side), 0) / side
+    distance = np.where(drawn, depth - depth[drawn].min(), 0) / side
     levels = (distance * 200).clip(0, 255).astype(np.uint8)
     blur = ImageFilter.BoxBlur(side / 40)
     around, cover = (

@@ -1,4 +1,4 @@
-"""What a 3D view shows, as immutable values that are safe to hand to the drawing thread."""
+"""What a picture shows, and from where: the same immutable values on screen and in a file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 
 from qae_studio.geometry.shape import Shape
+from qae_studio.geometry.viewing import view_from
 
 FIELD_OF_VIEW = 12.0  # degrees, from the top of the view to the bottom
+SLOPE = float(np.tan(np.radians(FIELD_OF_VIEW / 2)))
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """A shape in a scene. It is uploaded again only when `shape` or `colours` is a new object."""
+    """A shape in a scene. Give a new `shape` or `colours` to change it, and never edit the arrays.
+
+    A new shape that has the old one's very `faces` array is updated in place, which is fast.
+    """
 
     shape: Shape
     matrix: np.ndarray | None = None  # 3×3 or 4×4, into the scene
@@ -38,6 +43,12 @@ class Item:
             placement[: len(self.matrix), : len(self.matrix)] = self.matrix
         return placement
 
+    def lowest(self) -> float:
+        """The height of a floor that it would stand on."""
+        up = self.placement()[1]
+        heights = self.shape.vertices @ up[:3] - self.shape.cell_size / 2 * np.abs(up[:3]).sum()
+        return float(heights.min() + up[3]) if len(heights) else Scene.floor or 0.0
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -51,11 +62,7 @@ class Camera:
     @property
     def rotation(self) -> np.ndarray:
         """(3, 3): from the scene to the viewer's axes, which are right, up and towards them."""
-        azimuth, elevation = np.radians([self.azimuth, self.elevation])
-        right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
-        level = np.array([np.sin(azimuth), 0, np.cos(azimuth)])
-        towards = level * np.cos(elevation) + np.array([0, np.sin(elevation), 0])
-        return np.array([right, np.cross(towards, right), towards])
+        return view_from(self.azimuth, self.elevation)
 
     def orbited(self, azimuth: float, elevation: float) -> "Camera":
         elevation = min(max(self.elevation + elevation, -89.0), 89.0)
@@ -95,23 +102,37 @@ class Scene:
 
 
 class Projection:
-    """Where a scene's points fall in a picture. VTK and the painter both follow it."""
+    """Where a scene's points fall in a picture. Both renderers and the mouse follow it."""
 
     def __init__(self, scene: Scene, width: float, height: float) -> None:
         camera = scene.camera
         self.rotation = camera.rotation
-        self._middle = np.array([width, height]) / 2
-        slope = np.tan(np.radians(FIELD_OF_VIEW / 2))
-        self._focal = height / 2 / slope
+        self.middle = np.array([width, height]) / 2
+        self.focal = height / 2 / SLOPE  # in pixels
         half_height = scene.radius * max(scene.flatness, height / width) / camera.zoom
-        self.distance = half_height / slope
+        self.distance = half_height / SLOPE
+        self.near = 0.05 * self.distance  # nothing is drawn at a smaller depth
         self.target = scene.centre - 2 * half_height * np.array([*camera.pan, 0]) @ self.rotation
         self.eye = self.target + self.distance * self.rotation[2]
 
     def depths(self, points: np.ndarray) -> np.ndarray:
         return (self.eye - points) @ self.rotation[2]
 
+    def seen(self, points: np.ndarray, placement: np.ndarray | None = None) -> np.ndarray:
+        """In the viewer's axes, from the eye. `placement` takes the points into the scene first."""
+        if placement is None:
+            return (points - self.eye) @ self.rotation.T
+        return points @ (self.rotation @ placement[:3, :3]).T + self.seen(placement[:3, 3])
+
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """(..., 3) to (..., 2), x to the right and y down."""
-        seen = (points - self.eye) @ self.rotation.T
-        return self._middle + seen[..., :2] * (self._focal, -self._focal) / -seen[..., 2:]
+        return self.pixels_of_seen(self.seen(points))
+
+    def pixels_of_seen(self, seen: np.ndarray) -> np.ndarray:
+        depths = np.maximum(-seen[..., 2:], self.near)
+        return self.middle + seen[..., :2] * (self.focal, -self.focal) / depths
+
+    def ray(self, x: float, y: float) -> np.ndarray:
+        """The direction from the eye through a pixel. One step of it is one unit of depth."""
+        right, down = ((x, y) - self.middle) / self.focal
+        return np.array([right, -down, -1.0]) @ self.rotation

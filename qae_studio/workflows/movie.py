@@ -1,62 +1,58 @@
 """Pictures and movies of decoded shapes, drawn without a window or OpenGL."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import imageio.v3 as imageio
 import numpy as np
-from scipy.spatial.transform import Rotation
+from PIL import Image
 
 from qae_studio.errors import UsageError
 from qae_studio.files.atomic import write_atomic
+from qae_studio.geometry.shape import Shape
 from qae_studio.inference.decoding import Interpolation, Surface
 from qae_studio.render.depth_picture import depth_picture
-from qae_studio.render.raster import THREE_QUARTER, Colour, render_picture
+from qae_studio.render.look import PAPER, Palette, rgb
+from qae_studio.render.raster import Colour, render_scene
+from qae_studio.render.scene import Camera as _Camera
+from qae_studio.render.scene import Item, Scene
 
 MOVIE_SUFFIXES = (".gif", ".mp4")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 FRAMES_PER_SECOND = 25  # a GIF counts in hundredths of a second
 SWEEP_FRAMES = 50  # from one end to the other
 TURNTABLE_FRAMES = 90
-COLOURS: tuple[Colour, Colour] = (
-    (0.36, 0.6, 0.96),
-    (0.93, 0.6, 0.33),
-)  # the QAE's, the plain one's
-_RADIUS = 0.78  # the same for every frame, so that nothing jumps; grids' corners are mostly empty
 
 
-@dataclass(frozen=True, eq=False)
-class Camera:
+@dataclass(frozen=True)
+class Film:
+    """Draws each surface on a square of its own, as a view with this camera and palette would."""
+
     size: int = 512
-    view: np.ndarray = field(default_factory=lambda: THREE_QUARTER)  # (3, 3), studio to camera
-    background: Colour = (1.0, 1.0, 1.0)
+    camera: _Camera = Scene.camera
+    palette: Palette = PAPER
 
-    def sprite(self, surface: Surface, colour: Colour) -> np.ndarray:
-        """(size, size, 4), clear where the surface is not."""
-        if isinstance(surface, np.ndarray):
-            return depth_picture(surface, self.size, colour)
-        return render_picture(
-            surface, size=self.size, view=self.view, colour=colour, radius=_RADIUS, smooth=True
-        )
-
-    def picture(self, surface: Surface, colour: Colour) -> np.ndarray:
-        sprite = self.sprite(surface, colour).astype(np.float32)
-        cover = sprite[..., 3:] / 255
-        blended = sprite[..., :3] * cover + 255 * np.array(self.background, np.float32) * (
-            1 - cover
-        )
-        return blended.round().astype(np.uint8)
+    def picture(self, surface: Surface, series: int = 0) -> np.ndarray:
+        """uint8 (size, size, 3). Every frame has the same framing, so that nothing jumps."""
+        colour, size = self.palette.series[series], self.size
+        if isinstance(surface, Shape):
+            item = Item(surface, colour=colour, smooth=True)
+            scene = Scene({"shape": item}, self.camera, floor=item.lowest())
+            return render_scene(scene, size, size, self.palette)[..., :3]
+        stage = Image.fromarray(render_scene(Scene(floor=None), size, size, self.palette))
+        stage.alpha_composite(Image.fromarray(depth_picture(surface, size, tuple(rgb(colour)))))
+        return np.asarray(stage)[..., :3]
 
     def still(self, surfaces: Sequence[Surface]) -> np.ndarray:
         """The QAE's surface, and to its right the plain autoencoder's if there is one."""
-        return np.hstack([self.picture(*pair) for pair in zip(surfaces, COLOURS, strict=False)])
+        return np.hstack([self.picture(each, series) for series, each in enumerate(surfaces)])
 
     def filmstrip(self, lines: Sequence[Interpolation], steps: int) -> np.ndarray:
         """A row for each interpolation."""
         rows = [
-            np.hstack([self.picture(surface, colour) for surface in line.surfaces(steps)])
-            for line, colour in zip(lines, COLOURS, strict=False)
+            np.hstack([self.picture(surface, series) for surface in line.surfaces(steps)])
+            for series, line in enumerate(lines)
         ]
         return np.vstack(rows)
 
@@ -67,8 +63,18 @@ class Camera:
 
     def turntable(self, surfaces: Sequence[Surface]) -> Iterator[np.ndarray]:
         for angle in np.linspace(0, 360, TURNTABLE_FRAMES, endpoint=False):
-            spin = Rotation.from_euler("y", angle, degrees=True).as_matrix()
-            yield replace(self, view=self.view @ spin).still(surfaces)
+            yield replace(self, camera=self.camera.orbited(-angle, 0)).still(surfaces)
+
+
+def Camera(size: int, view: np.ndarray | None = None, background: Colour = (1, 1, 1)) -> Film:
+    """A Film for a caller that has only a view's rotation and one colour."""
+    camera = _Camera()
+    if view is not None:
+        x, y, z = view[2]
+        camera = _Camera(np.degrees(np.arctan2(x, z)), np.degrees(np.arcsin(y)))
+    stage = "#" + bytes(round(255 * level) for level in background).hex()
+    grid = PAPER.grid if sum(background) > 1.5 else PAPER.top
+    return Film(size, camera, Palette(stage, stage, grid))
 
 
 def eased(phase: float) -> float:

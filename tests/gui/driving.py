@@ -12,11 +12,12 @@ from tests.session.shapes import write_shape
 __all__ = ["click", "drop", "pause", "pixels", "press", "settle", "wait_until", "write_shape"]
 
 
-def drop(window, paths):
+def drop(widget, paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    middle = QPointF(window.rect().center())
+    window = widget if widget.windowHandle() else widget.window()
+    middle = widget.mapTo(window, QPointF(widget.rect().center()))
     # Sent to the native window, so that Qt itself finds the widget that takes it.
     QApplication.sendEvent(window.windowHandle(), QDragEnterEvent(middle, *how))
     QApplication.sendEvent(window.windowHandle(), QDropEvent(middle, *how))
@@ -35,7 +36,11 @@ def press(window, *keys):
 
 
 def pixels(widget):
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    return array_of(widget.grab().toImage())
+
+
+def array_of(image):
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
     return (
         np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
     )

@@ -19,8 +19,8 @@ from qae_studio.cli.app import main
 class Watched(main_window.MainWindow):
     def __init__(self, settings):
         super().__init__(settings)
-        heavy = lambda: print("heavy:", *{"torch", "vtkmodules", "scipy"} & sys.modules.keys())
-        self.first_painted.connect(heavy)
+        heavy = {"torch", "vtkmodules", "scipy", "pyqtgraph"}
+        self.first_painted.connect(lambda: print("heavy:", *heavy & sys.modules.keys()))
         self.session.shapes_changed.connect(self.stop)
 
     def stop(self):
@@ -44,6 +44,13 @@ def launch(tmp_path, *arguments, **variables):
 def test_the_window_paints_before_anything_heavy_and_ends_cleanly_while_loading(tmp_path):
     result = launch(tmp_path, "-c", WATCHED, str(SAMPLES))
     assert result.stdout.splitlines()[:2] == ["heavy:", "loaded"]
+    assert result.returncode == 0 and "Traceback" not in result.stderr
+
+
+@linux
+def test_on_a_display_without_opengl_shapes_load_and_nothing_crashes(tmp_path):
+    result = launch(tmp_path, "-c", WATCHED, str(SAMPLES), QT_XCB_GL_INTEGRATION="none")
+    assert "loaded" in result.stdout.splitlines()
     assert result.returncode == 0 and "Traceback" not in result.stderr
 
 

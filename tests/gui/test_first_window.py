@@ -59,7 +59,7 @@ def test_dropped_chairs_stand_up_on_screen_and_in_the_exported_files(window, tmp
     assert [entry.status == "failed" for entry in entries].count(True) == 1
 
 
-def test_one_click_shows_the_samples_as_they_came_and_then_turning(window):
+def test_one_click_shows_the_samples_as_they_came_and_then_turning(window, tmp_path):
     view, frames = window.align.stage.showroom, []
     view.frame_shown.connect(frames.append)
     click(window.align.welcome.samples)
@@ -77,6 +77,10 @@ def test_one_click_shows_the_samples_as_they_came_and_then_turning(window):
     assert max(len({pose.round(3).tobytes() for pose in poses(p)}) for p in session.shapes) > 2
     gallery = pixels(window.align.gallery.shapes)
     assert (np.ptp(gallery, axis=2) > 60).mean() > 0.03  # the samples' own colours
+
+    drop(view, [write_shape(tmp_path / "new.obj", "chair", 0)])  # the view lets files through
+    settle(window)
+    assert tmp_path / "new.obj" in session.shapes
 
     shown = len(frames)
     session.shapes_changed.emit()

@@ -1,20 +1,31 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtTest import QTest
 
+from qae_studio.geometry.generated.primitives import ball
 from qae_studio.geometry.shape import Part, Shape
+from qae_studio.gui.theme import theme
+from qae_studio.gui.view3d import canvas, meshes
+from qae_studio.gui.view3d.overlay import Line, Marker
+from qae_studio.gui.view3d.request import palette_of
+from qae_studio.gui.view3d.tools import Tool
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.workspace import Studio
 from qae_studio.render.scene import Camera, Item
 from qae_studio.session.preview import voxel_cubes
-from tests.gui.driving import pause, pixels, wait_until
+from qae_studio.workflows.movie import Film
+from tests.gui.driving import array_of, pause, pixels, press, wait_until
 
 CUBE = voxel_cubes(np.ones((1, 1, 1), bool))
+SOLID = ball(0.4, 24)
+BALL = Shape(SOLID.vertices, SOLID.faces)
+LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
@@ -30,7 +41,7 @@ def view(tmp_path):
 
 def drawn(view, **scene):
     view.set_scene(**scene)
-    wait_until(lambda: view.is_settled)
+    wait_until(lambda: view.is_settled, 60)
     return pixels(view)
 
 
@@ -38,12 +49,44 @@ def red(picture):
     return picture[..., 0] > picture[..., 2] + 50
 
 
+def middle_of(mask):
+    return np.argwhere(mask).mean(axis=0)[::-1] + 0.5
+
+
+def mouse(action, view, x, y):
+    """Through the native window, so that Qt itself finds the widget that takes it."""
+    buttons = () if action is QTest.mouseMove else (LEFT, Qt.KeyboardModifier.NoModifier)
+    action(view.windowHandle(), *buttons, QPoint(round(x), round(y)))
+
+
+class Landmark(Tool):
+    """A red marker that is dragged over the surface."""
+
+    def __init__(self, view):
+        self.view, self.hovered, self.ends = view, None, []
+
+    def hover(self, pointer):
+        self.hovered = pointer and pointer.hit and pointer.hit.name
+
+    def press(self, pointer):
+        return pointer.hit is not None
+
+    def drag(self, pointer):
+        self.view.set_overlay("landmark", [Marker(pointer.hit.point, "#ff0000")])
+
+    def release(self, pointer):
+        self.ends.append("released")
+
+    def cancel(self):
+        self.ends.append("cancelled")
+
+
 @pytest.mark.parametrize("camera", [Camera(), Camera(-120, 50, zoom=1.4, pan=(0.2, -0.1))])
 def test_shapes_are_drawn_where_the_floor_and_the_mouse_expect_them(view, camera):
     matrix = np.diag([0.1, 0.1, 0.1, 1])
     matrix[:3, 3] = 0.3, 0.2, -0.25
     picture = drawn(view, items={"a": Item(CUBE, matrix, "#ff0000")}, camera=camera)
-    found = np.argwhere(red(picture)).mean(axis=0)[::-1] + 0.5
+    found = middle_of(red(picture))
     assert (
         np.abs(found / view.devicePixelRatioF() - view.projection().pixels(matrix[:3, 3])).max() < 1
     )
@@ -76,6 +119,105 @@ def test_dragging_orbits_and_a_double_click_goes_back(view):
     assert view.camera.azimuth < view.home.azimuth and view.camera.elevation > view.home.elevation
     QTest.mouseDClick(view, Qt.MouseButton.LeftButton)
     assert view.camera == view.home
+
+
+@pytest.mark.parametrize("shape", [BALL, Shape(np.eye(3) * 0.25, cell_size=0.25)])
+def test_what_is_picked_is_what_is_drawn(view, shape):
+    matrix = np.array([(0, 0.8, 0, 0.1), (0, 0, 0.8, 0), (0.8, 0, 0, -0.1), (0, 0, 0, 1)])
+    covered = red(drawn(view, items={"a": Item(shape, matrix, "#ff0000")}))[5::10, 5::10]
+    places = [(10 * x + 5.5, 10 * y + 5.5) for y, x in np.ndindex(covered.shape)]
+    picked = np.array([view.pick(QPointF(*place)) is not None for place in places])
+    assert covered.sum() > 30 and (picked != covered.ravel()).sum() < 0.06 * covered.sum()
+
+
+def test_a_tool_takes_the_mouse_on_a_shape_and_leaves_it_to_the_camera_elsewhere(view):
+    drawn(view, items={"ball": Item(BALL, colour="#0000ff")})
+    mouse(QTest.mouseRelease, view, 5, 5)  # QTest leaves the button down after a double click
+    view.set_tool(tool := Landmark(view))
+    view.clicked.connect(tool.ends.append)
+    view.frame_shown.connect(tool.ends.append)  # an overlay does not draw the shapes again
+    mouse(QTest.mouseMove, view, 200, 150)
+    assert tool.hovered == "ball"
+    mouse(QTest.mousePress, view, 200, 150)
+    mouse(QTest.mouseMove, view, 230, 130)
+    mouse(QTest.mouseRelease, view, 230, 130)
+    assert np.abs(middle_of(red(drawn(view))) - (230, 130)).max() < 1
+    assert view.camera == view.home and tool.ends == ["released"]
+
+    mouse(QTest.mouseMove, view, 20, 20)
+    assert tool.hovered is None
+    mouse(QTest.mousePress, view, 20, 20)
+    mouse(QTest.mouseMove, view, 100, 20)
+    mouse(QTest.mouseRelease, view, 100, 20)
+    assert view.camera != view.home and middle_of(red(drawn(view)))[0] > 250
+
+
+def test_escape_cancels_a_drag_and_the_camera_stays_still(view):
+    drawn(view, items={"ball": Item(BALL, colour="#0000ff")})
+    view.activateWindow()
+    wait_until(view.isActiveWindow)
+    view.set_tool(tool := Landmark(view))
+    mouse(QTest.mousePress, view, 200, 150)
+    press(view, "Esc")
+    mouse(QTest.mouseMove, view, 230, 130)
+    mouse(QTest.mouseRelease, view, 230, 130)
+    assert tool.ends == ["cancelled"] and view.camera == view.home and not red(drawn(view)).any()
+
+
+def test_a_line_inside_a_shape_is_drawn_on_top_until_it_is_taken_away(view):
+    view.set_overlay("axis", [Line(np.array([(0, -0.3, 0), (0, 0.3, 0)]), "#ff0000")])
+    picture = drawn(view, items={"a": Item(CUBE, colour="#0000ff")})
+    assert red(picture)[110:190, 200].all()
+    view.set_overlay("axis", [])
+    assert not red(drawn(view)).any()
+
+
+def test_a_mesh_bent_and_painted_in_place_looks_like_a_new_one(view, monkeypatch):
+    def painted(shape, red_above):
+        colours = np.where(shape.vertices[:, 1:2] > red_above, (255, 0, 0), (0, 0, 255))
+        return {"a": Item(shape, colours=colours.astype(np.uint8), smooth=True)}
+
+    bent = replace(BALL, vertices=BALL.vertices * (1.5, 0.6, 1))
+    expected = drawn(view, items=painted(replace(bent, faces=bent.faces.copy()), 0))
+    assert not red(drawn(view, items=painted(BALL, 1))).any()
+    monkeypatch.setattr(canvas, "Mesh", None)  # making another would fail
+    assert red(expected).mean() > 0.03
+    assert np.abs(drawn(view, items=painted(bent, 0)) - expected).max() < 3
+
+
+def test_a_creased_mesh_follows_in_place_while_it_moves(view):
+    drawn(view, items={"a": Item(CUBE, colour="#ff0000")})
+    small = replace(CUBE, vertices=CUBE.vertices / 10 + 0.3)
+    view.set_items({"a": Item(small, colour="#ff0000")})
+    found = middle_of(red(pixels(view)))
+    assert np.abs(found - view.projection().pixels(np.full(3, 0.3))).max() < 1
+
+
+def test_a_heavy_mesh_is_prepared_in_the_background_and_has_a_draft(view, monkeypatch):
+    monkeypatch.setattr(canvas, "_EFFORT_A_FRAME", 10)
+    monkeypatch.setattr(meshes, "MOST_FACES_IN_A_DRAFT", 10)
+    drawn(view)
+    view.set_items({"a": Item(BALL.moved(4 * np.eye(3)), np.eye(3) / 4, "#ff0000")})
+    assert not red(pixels(view)).any()
+    whole = red(drawn(view))
+    view.set_camera(view.camera.orbited(90, 0))
+    assert whole.mean() > 0.1 and (red(pixels(view)) != whole).mean() < 0.005
+
+
+def test_an_exported_still_looks_like_the_screen(view):
+    view.resize(300, 300)
+    bean = BALL.moved(np.diag([1.2, 0.5 / 0.4 * 2 / 3, 0.6]))
+    view.show_item(Item(bean, colour=theme.colours.series[0], smooth=True))
+    drawn(view, camera=Camera(-50, 30, zoom=0.9, pan=(0.05, 0.1)))
+    still = Film(300, view.camera, palette_of(theme.colours)).picture(bean)
+    difference = np.abs(array_of(view.screenshot()) - still).max(axis=2)
+    assert difference.mean() < 2.5 and (difference > 24).mean() < 0.005
+
+
+def test_a_fault_while_drawing_is_reported_and_the_view_goes_on(view, qtbot):
+    with qtbot.captureExceptions() as faults:
+        drawn(view, items={"a": Item(CUBE, colour="no colour")})
+    assert faults and red(drawn(view, items={"a": Item(CUBE, colour="#ff0000")})).any()
 
 
 def test_without_opengl_the_window_says_so(open_window, monkeypatch):

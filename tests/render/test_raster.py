@@ -7,7 +7,8 @@ from PIL import Image
 
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.geometry.viewing import view_from
-from qae_studio.render.raster import render_picture
+from qae_studio.render.raster import render_picture, render_scene
+from qae_studio.render.scene import Camera, Item, Projection, Scene
 
 FRONT = view_from(0, 0)
 CORNERS = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0.0]])
@@ -16,6 +17,11 @@ SQUARE = Shape(CORNERS, np.array([[0, 1, 2], [0, 2, 3]]))
 
 def front(shape, **options):
     return render_picture(shape, size=40, view=FRONT, **options).astype(int)
+
+
+def facing(item, radius=1.1):
+    scene = Scene({"a": item}, Camera(0, 0), radius=radius, floor=None)
+    return render_scene(scene, 40, 40, backdrop=False).astype(int)
 
 
 def painted(**looks):
@@ -31,7 +37,7 @@ def test_a_shape_is_fitted_whatever_its_units_place_winding_or_stray_vertices():
 
 
 def test_a_radius_fixes_the_frame_with_x_right_and_y_up():
-    alpha = front(Shape(CORNERS + np.array([1, 1, 0]), SQUARE.faces), radius=2)[..., 3]
+    alpha = facing(Item(Shape(CORNERS + np.array([1, 1, 0]), SQUARE.faces)), radius=2)[..., 3]
     assert (alpha[:20, 20:] == 255).all()
     assert alpha.sum() == 255 * 400
 
@@ -84,8 +90,38 @@ def test_the_three_sides_of_a_cube_differ():
 
 def test_smooth_shading_blends_across_a_fold():
     folded = replace(SQUARE, vertices=CORNERS + np.outer([0, 1, 0, 1], [0, 0, -0.8]))
-    flat, smooth = (np.diff(front(folded, smooth=s)[20, 5:35, 0]) for s in (False, True))
+    flat, smooth = (np.diff(facing(Item(folded, smooth=s))[20, 5:35, 0]) for s in (False, True))
     assert np.abs(smooth).max() < np.abs(flat).max() / 3
+
+
+def test_a_gentle_bend_is_smooth_though_a_crease_meets_it():
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    rim = np.column_stack([np.sin(angles), np.ones(16), np.cos(angles)])
+    this, following = np.arange(16), np.roll(np.arange(16), -1)
+    side = [np.c_[this, this + 16, following], np.c_[following, this + 16, following + 16]]
+    lid = np.c_[np.full(16, 32), this, following]
+    can = Shape(np.vstack([rim, rim * (1, -1, 1), (0, 1, 0)]), np.vstack([*side, lid]))
+    row = render_picture(can, size=120)[75, 35:85, 0].astype(int)
+    assert np.ptp(row) > 40 and np.abs(np.diff(row)).max() < 6
+
+
+def test_a_translucent_item_tints_what_is_behind_it_only():
+    def at(depth):
+        ghost = Item(Shape(CORNERS + np.array([0, 0, depth]), SQUARE.faces), None, "#ff0000")
+        items = {"a": Item(SQUARE, colour="#0000ff"), "b": replace(ghost, opacity=0.5)}
+        return render_scene(Scene(items, Camera(0, 0), floor=None), 60, 40)[20, 30]
+
+    assert at(-0.1)[0] < 50 and at(0.1)[0] > 90 and at(0.1)[2] > 90
+
+
+def test_a_shadow_lies_on_the_floor_straight_below_its_shape():
+    below = np.array([0.4, -0.5, -0.2])
+    slab = Shape(CORNERS[:, [0, 2, 1]] * 0.15 + below + (0, 0.3, 0), SQUARE.faces)
+    scene = Scene({"a": Item(slab)}, Camera(-30, 25))
+    picture = render_scene(scene, 160, 120, backdrop=False)
+    shade = np.argwhere((picture[..., 3] > 3) & (picture[..., :3] < 5).all(axis=2))
+    expected = Projection(scene, 160, 120).pixels(below)
+    assert np.abs(shade.mean(axis=0)[::-1] + 0.5 - expected).max() < 1.5
 
 
 @pytest.mark.parametrize("shape", [Shape(np.empty((0, 3))), replace(SQUARE, vertices=CORNERS * 0)])

@@ -1,12 +1,11 @@
 """Training and validation error against the step, for one run or several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
 from qae_studio.gui.theme import theme
 from qae_studio.session.runs import Run, Trace
@@ -22,69 +21,82 @@ def run_colour(run: Run) -> QColor:
     return QColor(series[(run.number - 1) % len(series)])
 
 
-@dataclass(frozen=True)
-class _Axes:
+class _StepAxis(pg.AxisItem):
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        return [(max(1, _ROUND[_ROUND.searchsorted((high - low) * 70 / max(size, 70))]), 0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [f"{step:,.0f}" for step in values]
+
+
+class Curves(pg.PlotWidget):
     """Steps across, and the error upward on a logarithmic scale."""
 
-    area: QRectF
-    steps: int
-    low: float
-    high: float
-
-    def x(self, step: float) -> float:
-        return self.area.left() + step / self.steps * self.area.width()
-
-    def y(self, error: float) -> float:
-        share = np.log(max(error, self.low) / self.low) / np.log(self.high / self.low)
-        return self.area.bottom() - share * self.area.height()
-
-
-class Curves(QWidget):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(axisItems={"bottom": _StepAxis("bottom")}, enableMenu=False)
         self.shown: Sequence[tuple[Run, Trace]] = ()
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 120)
+        self.setAcceptDrops(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setInteractive(False)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # for the key
+        self.plotItem.hideButtons()
+        self.plotItem.setLogMode(y=True)
+        self.plotItem.showGrid(y=True, alpha=1.0)
+        self.plotItem.layout.setContentsMargins(0, 32, 20, 0)
+        self.plotItem.getAxis("left").setWidth(46)
+        for name in ("left", "bottom"):
+            axis = self.plotItem.getAxis(name)
+            axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
+            axis.setPen(None)
+            axis.setZValue(-1000)
+        theme.changed.connect(self._plot)
+        self._plot()
 
     def show_runs(self, shown: Sequence[tuple[Run, Trace]]) -> None:
         """The last is drawn on top."""
         self.shown = shown
-        self.update()
+        self._plot()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def _plot(self) -> None:
+        colours, plot = theme.colours, self.plotItem
+        self.setBackground(colours.panel)
+        plot.clear()
         curves = [curve for _, t in self.shown for curve in (t.training, t.validation)]
         errors = np.concatenate([np.empty(0), *(curve[:, 1] for curve in curves)])
-        with QPainter(self) as painter:
+        errors = errors[np.isfinite(errors)]
+        plot.setVisible(len(errors) > 0)
+        if not len(errors):
+            return
+        # A few shapes learnt by heart take the error to nothing, which would flatten the rest.
+        low, high = max(errors.min(), _FLOOR) / 1.25, max(errors.max(), _FLOOR) * 1.25
+        steps = max(run.plan.settings.steps for run, _ in self.shown)
+        plot.setRange(xRange=(0, 1.005 * steps), yRange=np.log10([low, high]), padding=0)
+        levels = _ROUND if high / low > 6 else _FINE
+        levels = levels[(levels >= low) & (levels <= high)]
+        plot.getAxis("left").setTicks([[(np.log10(level), f"{level:g}") for level in levels]])
+        plot.getAxis("left").setTickPen(colours.border)
+        for name in ("left", "bottom"):
+            plot.getAxis(name).setTextPen(colours.muted)
+        for run, trace in self.shown:
+            colour = run_colour(run)
+            for curve, bold in ((trace.training, False), (trace.validation, True)):
+                x, y = curve[:, 0], curve[:, 1].clip(low)
+                plot.plot(x, y, pen=_pen(colour, bold=bold), antialias=True)
+                if bold:
+                    dot = {"symbolSize": 7, "symbolBrush": colour, "symbolPen": None}
+                    plot.plot(x[-1:], y[-1:], antialias=True, **dot)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if not len(errors):
+            if self.plotItem.isVisible():
+                self._paint_key(painter)
+            else:
                 painter.setPen(QColor(theme.colours.muted))
                 text = "The curves appear with the first step."
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
-                return
-            steps = max(run.plan.settings.steps for run, _ in self.shown)
-            # A few shapes learnt by heart take the error to nothing, which would flatten the rest.
-            low, high = max(errors.min(), _FLOOR) / 1.25, max(errors.max(), _FLOOR) * 1.25
-            axes = _Axes(QRectF(self.rect()).adjusted(46, 32, -16, -22), steps, low, high)
-            self._paint_grid(painter, axes)
-            self._paint_key(painter)
-            for run, trace in self.shown:
-                self._paint_curve(painter, axes, trace.training, _pen(run_colour(run), bold=False))
-                self._paint_curve(painter, axes, trace.validation, _pen(run_colour(run), bold=True))
-
-    def _paint_grid(self, painter: QPainter, axes: _Axes) -> None:
-        colours, area = theme.colours, axes.area
-        levels = _ROUND if axes.high / axes.low > 6 else _FINE
-        for level in levels[(levels >= axes.low) & (levels <= axes.high)]:
-            y = round(axes.y(level)) + 0.5
-            painter.setPen(QColor(colours.border))
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            painter.setPen(QColor(colours.muted))
-            painter.drawText(QRectF(0, y - 9, area.left() - 8, 18), _RIGHT, f"{level:g}")
-        painter.setPen(QColor(colours.muted))
-        stride = max(1, int(_ROUND[_ROUND.searchsorted(axes.steps * 70 / area.width())]))
-        for step in range(0, axes.steps + 1, stride):
-            place = QRectF(axes.x(step) - 40, area.bottom() + 4, 80, 18)
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, f"{step:,}")
 
     def _paint_key(self, painter: QPainter) -> None:
         right, muted = self.width() - 4.0, QColor(theme.colours.muted)
@@ -100,17 +112,8 @@ class Curves(QWidget):
                 right -= 18
             right -= 16
 
-    @staticmethod
-    def _paint_curve(painter: QPainter, axes: _Axes, curve: np.ndarray, pen: QPen) -> None:
-        points = [QPointF(axes.x(step), axes.y(error)) for step, error in curve.tolist()]
-        painter.setPen(pen)
-        painter.drawPolyline(QPolygonF(points))
-        if points and pen.widthF() > 1:
-            painter.setBrush(pen.color())
-            painter.drawEllipse(points[-1], 2.5, 2.5)
-
 
 def _pen(colour: QColor, *, bold: bool) -> QPen:
     colour = QColor(colour)
     colour.setAlphaF(1 if bold else 0.7)
-    return QPen(colour, 2.2 if bold else 1, j=Qt.PenJoinStyle.RoundJoin)
+    return pg.mkPen(colour, width=2.2 if bold else 1)

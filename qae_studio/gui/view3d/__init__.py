@@ -1,1 +1,1 @@
-"""The 3D view. A widget describes a scene, and one thread draws every scene with VTK."""
+"""The 3D view: a widget that shows a Scene on pyvistaqt, with picking, tools and overlays."""

@@ -1,25 +1,21 @@
-"""The thread that draws every picture, so that no shader or large mesh can stall the window."""
+"""What a window's views share: whether OpenGL works, the loading of VTK, and still pictures."""
 
-import threading
 from collections.abc import Callable, Hashable
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QThread
-from PySide6.QtGui import (
-    QImage,
-    QOffscreenSurface,
-    QOpenGLContext,
-    QSurfaceFormat,
-)
-from PySide6.QtOpenGL import QOpenGLFramebufferObject
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.view3d.request import Request
-from qae_studio.runtime.jobs import Post, describe
+from qae_studio.runtime.jobs import Jobs, Post
 from qae_studio.session.events import Event
 
 if TYPE_CHECKING:
-    from qae_studio.gui.view3d.rasteriser import Rasteriser
+    from qae_studio.gui.view3d.canvas import Canvas
 
 NO_OPENGL = (
     "Shapes cannot be drawn, because OpenGL 3.2 is not available. Update the graphics driver; "
@@ -27,142 +23,119 @@ NO_OPENGL = (
 )
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_BREATH_MS = 15  # between one new canvas and the next, for the first to draw and events to pass
 
 
-class Renderer(QThread):
-    """Live views come first, then pictures, the newest first. Results arrive on the UI thread."""
+class Renderer:
+    """Make it before the window is shown. Every method and callback runs on the UI thread."""
 
     def __init__(self, post: Post) -> None:
-        super().__init__()
-        self.failure: str | None = None
+        driver = _opengl_driver()
+        self.failure = None if driver else NO_OPENGL
         self.failed = Event()
-        self.is_software = True
-        self._post = post
-        self._changed = threading.Condition()
-        self._live: dict[Hashable, tuple[Request, Callable[[QImage], object]]] = {}
+        self.is_software = any(word in driver.lower() for word in _SOFTWARE)
+        # Qt draws all of a window with a canvas through OpenGL, which is slow in software.
+        self._sets_views_apart = self.is_software and QGuiApplication.platformName() == "xcb"
+        # A failure is in the log, and one mesh too large to draw must not stop the others.
+        self._jobs = Jobs(post, lambda _: None)
         self._pictures: dict[Hashable, tuple[Request, Callable[[QImage], object]]] = {}
-        self._forgotten: list[Hashable] = []
-        self._undelivered = 0
-        self._closed = False
-        self._is_started = False
-        # Now, because it links the driver, and would later have to wait while torch is linked.
-        self._surface = QOffscreenSurface()
-        self._surface.setFormat(_surface_format())
-        self._surface.create()
+        self._wanting: dict[QWidget, Callable[[Canvas], object]] = {}
+        self._canvases: list[Canvas] = []
+        self._is_started = self._is_loaded = False
+        self._next_canvas = QTimer(singleShot=True, interval=_BREATH_MS)
+        self._next_canvas.timeout.connect(self._make_canvas)
 
     @property
     def busy(self) -> bool:
-        with self._changed:
-            return self.failure is None and bool(self._live or self._pictures or self._undelivered)
+        return self._jobs.busy() or self._next_canvas.isActive()
 
     def warm_up(self) -> None:
-        """Starts the thread, which loads VTK."""
-        if not (self._is_started or self._closed):
-            self._is_started = True
-            self.start()
+        """Imports VTK, which takes seconds, in the background."""
+        if self._is_started:
+            return
+        self._is_started = True
+        if self.failure:
+            self.failed.emit(self.failure)
+        else:
+            load = partial(import_module, "qae_studio.gui.view3d.canvas")
+            self._jobs.submit("meshes", load, on_done=self._loaded, on_error=self._fail)
 
-    def frame(self, view: Hashable, request: Request, done: Callable[[QImage], object]) -> None:
-        """The next frame of a view, whose meshes stay uploaded until `forget`."""
-        self._enqueue(self._live, view, request, done)
+    def make_room(self, view: QWidget) -> None:
+        """Prepares a new view for the canvas that it will get later."""
+        if not (self.failure or self._sets_views_apart):
+            # Qt closes and reopens a window that gets its first OpenGL widget while on screen.
+            QOpenGLWidget(view).hide()
+
+    def canvas_for(self, view: QWidget, done: Callable[["Canvas"], object]) -> None:
+        """Gives a view a canvas once VTK is loaded, if the view is still visible by then."""
+        self._wanting[view] = done
+        if self._is_loaded:
+            self._next_canvas.start()
+        else:
+            QTimer.singleShot(0, view, self.warm_up)
 
     def picture(self, key: Hashable, request: Request, done: Callable[[QImage], object]) -> None:
-        """A single picture. It replaces a waiting one with the same key."""
-        self._enqueue(self._pictures, key, request, done)
+        """Drawn without OpenGL, the newest first. It replaces a waiting one with the same key."""
+        self._pictures[key] = request, done
+        self._draw_next()
 
     def withdraw(self, key: Hashable) -> None:
-        with self._changed:
-            self._pictures.pop(key, None)
-
-    def forget(self, view: Hashable) -> None:
-        with self._changed:
-            self._live.pop(view, None)
-            self._forgotten.append(view)
-            self._changed.notify()
+        self._pictures.pop(key, None)
 
     def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify()
-        self.wait()
-        self._live.clear()
+        self._next_canvas.stop()
+        self._jobs.close()
         self._pictures.clear()
-        self._surface.destroy()
+        self._wanting.clear()
+        while self._canvases:
+            self._canvases.pop().close()
 
-    def _enqueue(self, queue: dict, key: Hashable, request: Request, done: Callable) -> None:
-        self.warm_up()
-        with self._changed:
-            if self.failure is None:
-                queue[key] = request, done
-                self._changed.notify()
+    def _draw_next(self) -> None:
+        if self._pictures and not self._jobs.busy("pictures"):
+            request, done = self._pictures.popitem()[1]
+            self._jobs.submit("pictures", request.draw, on_done=done, on_finished=self._draw_next)
 
-    def run(self) -> None:
-        context = QOpenGLContext()
-        context.setFormat(_surface_format())
-        usable = context.create() and context.makeCurrent(self._surface)
-        if not usable or context.isOpenGLES() or context.format().version() < (3, 2):
-            self._post(partial(self._fail, NO_OPENGL))
-            return
-        # VTK asks about the bound framebuffer, and under EGL an offscreen surface has none.
-        framebuffer = QOpenGLFramebufferObject(1, 1)
-        framebuffer.bind()
-        name = context.functions().glGetString(_GL_RENDERER).lower()
-        self.is_software = any(word in name for word in _SOFTWARE)
-        try:
-            from qae_studio.gui.view3d.rasteriser import Rasteriser
+    def _loaded(self, _: object) -> None:
+        self._is_loaded = True
+        self._next_canvas.start()
 
-            rasteriser = Rasteriser(int(context.getProcAddress(b"glFinish")))
-        except Exception as error:
-            self._post(partial(self._fail, f"Shapes cannot be drawn. {describe(error)}"))
-        else:
-            while self._draw_next(rasteriser):
-                pass
-            rasteriser.close()
-        del framebuffer
-        context.doneCurrent()
+    def _make_canvas(self) -> None:
+        """One at a time, since each compiles its own shaders on this thread."""
+        from qae_studio.gui.view3d.canvas import Canvas
 
-    def _draw_next(self, rasteriser: "Rasteriser") -> bool:
-        from qae_studio.gui.view3d.composing import compose
+        self._wanting = {view: done for view, done in self._wanting.items() if view.isVisible()}
+        if view := next(iter(self._wanting), None):
+            if self._sets_views_apart:
+                _give_own_window(view)
+            self._canvases.append(Canvas(view, self._jobs, self.is_software))
+            self._wanting.pop(view)(self._canvases[-1])
+            self._next_canvas.start()
 
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self._live or self._pictures or self._forgotten or self._closed
-            )
-            if self._closed:
-                return False
-            forgotten, self._forgotten = self._forgotten, []
-            # One picture after each round of frames, so that playback cannot starve thumbnails.
-            work = list(self._live.items())
-            self._live.clear()
-            if self._pictures:
-                work.append((None, self._pictures.popitem()[1]))
-            self._undelivered += len(work)
-        for view in forgotten:
-            rasteriser.forget(view)
-        for view, (request, done) in work:
-            try:
-                image = compose(rasteriser, view, request, request.draft and self.is_software)
-            except Exception as error:  # one mesh too large to draw must not blank every view
-                describe(error)
-                rasteriser.forget(view)
-                image = QImage()
-            self._post(partial(self._deliver, done, image))
-        return True
-
-    def _deliver(self, done: Callable[[QImage], object], image: QImage) -> None:
-        with self._changed:
-            self._undelivered -= 1
-        if not self._closed:
-            done(image)
-
-    def _fail(self, message: str) -> None:
-        self.failure = message
-        if not self._closed:
-            self.failed.emit(message)
+    def _fail(self, cause: str) -> None:
+        self.failure = f"Shapes cannot be drawn. {cause}"
+        self.failed.emit(self.failure)
 
 
-def _surface_format() -> QSurfaceFormat:
-    surface_format = QSurfaceFormat()
-    surface_format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
-    surface_format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-    surface_format.setVersion(3, 2)
-    return surface_format
+def _give_own_window(view: QWidget) -> None:
+    """A native one, inside its parent's. Only the view's own children can then lie over it."""
+    QGuiApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
+    view.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+    view.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+
+
+def _opengl_driver() -> str:
+    """Its name, or nothing where VTK could not draw, and might abort the process if it tried."""
+    wanted = QSurfaceFormat()
+    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted.setVersion(3, 2)
+    # A window and its views can share textures only if it was made with their format.
+    QSurfaceFormat.setDefaultFormat(wanted)
+    surface, context = QOffscreenSurface(), QOpenGLContext()
+    surface.create()
+    if not (context.create() and context.makeCurrent(surface)):
+        return ""
+    usable = not context.isOpenGLES() and context.format().version() >= (3, 2)
+    name = context.functions().glGetString(_GL_RENDERER) if usable else ""
+    context.doneCurrent()
+    return name
