@@ -13,7 +13,7 @@ from qae_studio.errors import FileError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.images import IMAGE_SUFFIXES, encode_png, read_picture
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.meshes import SUFFIXES, Copy, read_shape
+from qae_studio.files.meshes import Copy, read_shape
 from qae_studio.files.turned_image import plan_image_copy
 from qae_studio.geometry.depth import FARTHEST, SIZE, as_bytes, depth_map
 from qae_studio.geometry.packing import pack
@@ -21,6 +21,7 @@ from qae_studio.geometry.planar import STEP_DEGREES, STEPS, turn_depth, turn_mat
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.geometry.shape import Shape
 from qae_studio.learning.settings import Representation
+from qae_studio.modalities.mesh import MeshModality
 from qae_studio.modalities.modality import Claim, Modality
 from qae_studio.render.depth_picture import depth_picture
 
@@ -64,7 +65,7 @@ class DepthModality(Modality[np.ndarray]):
         return depth_map(shape)
 
     def reader(self, paths: Sequence[Path]) -> Callable[[Path], np.ndarray]:
-        has_meshes = any(path.suffix.lower() in SUFFIXES for path in paths)
+        has_meshes = any(map(MeshModality().owns, paths))
         return self._read_among_meshes if has_meshes else self.read
 
     def _read_among_meshes(self, path: Path) -> np.ndarray:

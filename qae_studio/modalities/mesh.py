@@ -34,7 +34,7 @@ class MeshModality(Modality[Shape]):
     representation = "voxels"
     also_read_as = ("depth",)
     noun = "shape"
-    suffixes = SUFFIXES
+    suffixes = SUFFIXES - {".zip"}  # an archive may hold any kind
     saved_as = ".ply"
     is_solid = True
     side: int = 32

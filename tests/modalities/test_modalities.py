@@ -9,9 +9,17 @@ import pytest
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.planar import turn_depth
 from qae_studio.inference.models import open_model
-from qae_studio.modalities import DEPTH, MASK, MESH, MODALITIES, modality_for, modality_of
+from qae_studio.modalities import (
+    DEPTH,
+    MASK,
+    MESH,
+    MODALITIES,
+    find_inputs,
+    modality_for,
+    modality_of,
+)
 from tests.cli.batch_runs import run
-from tests.depth_images import iou, upright
+from tests.depth_images import iou, upright, write_depth
 from tests.modalities.arrays import ArrayModality
 
 
@@ -62,3 +70,10 @@ def test_what_is_saved_is_read_and_drawn_as_it_was(modality, tmp_path):
 def test_the_table_is_light_enough_for_reader_processes_and_the_first_window():
     code = "import sys, qae_studio.modalities; sys.exit(len({'scipy', 'torch'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_broken_archive_does_not_hide_the_images_beside_it(tmp_path):
+    image = write_depth(tmp_path / "a.png", 0)
+    (tmp_path / "b.zip").write_text("no")
+    files = [source.path for source in find_inputs([tmp_path])]
+    assert image in files and modality_of(files) is DEPTH

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget
 
 from qae_studio.errors import StudioError
+from qae_studio.files.archives import is_archive
 from qae_studio.gui.invitation import Invitation
 from qae_studio.gui.train.folder import FolderGrid
 from qae_studio.gui.train.progress import ProgressPage
@@ -110,7 +111,11 @@ class TrainWorkspace(Workspace):
         )
 
     def take_drop(self, paths: list[Path]) -> bool:
-        shapes = [p for p in paths if p.is_dir() or any(each.owns(p) for each in MODALITIES)]
+        shapes = [
+            p
+            for p in paths
+            if p.is_dir() or is_archive(p) or any(each.owns(p) for each in MODALITIES)
+        ]
         if shapes:  # a project or a model is for the window
             self.set_sources(shapes)
         return bool(shapes)
