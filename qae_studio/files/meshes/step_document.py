@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from OCP.BRepGProp import BRepGProp
 from OCP.collections import (
     IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher,
     Sequence_TCollection_AsciiString,
     Sequence_TDF_Label,
 )
+from OCP.GProp import GProp_GProps
 from OCP.IFSelect import IFSelect_RetDone
 from OCP.Interface import Interface_Static
 from OCP.Message import Message
@@ -53,9 +55,13 @@ def labels(getter: Callable[..., Any], *arguments: Any) -> list[TDF_Label]:
 
 
 class StepFile:
-    def __init__(self, path: Path) -> None:
+    @classmethod
+    def open(cls, path: Path) -> "StepFile":
         check_limit(path.stat().st_size, MAX_STEP_BYTES, "bytes of STEP")
-        self.data = path.read_bytes()
+        return cls(path.read_bytes())
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
         if (start := self.data.find(b"ISO-10303-21", 0, 4096)) < 0:
             raise Refusal("not a STEP file: it does not start with ISO-10303-21")
         if self.data.rfind(b"END-ISO-10303-21") < 0:
@@ -66,7 +72,8 @@ class StepFile:
         if reader.ReadStream("model", io.BytesIO(self.data[start:])) != IFSelect_RetDone:
             raise Refusal("the file is damaged: its text does not follow the rules of STEP")
         _refuse_outside_parts(reader)
-        self.unit = _unit(reader)
+        self.unit, *others = _units(reader)
+        self.mixes_units = bool(others)
         self.document = TDocStd_Document(TCollection_ExtendedString("XCAF"))
         XCAFDoc_DocumentTool.SetLengthUnit_s(self.document, MILLIMETRE)
         reader.Transfer(self.document)
@@ -97,6 +104,18 @@ class StepFile:
         world_matrices(0, links)
         return [label for label in by_tag.values() if not XCAFDoc_ShapeTool.IsAssembly_s(label)]
 
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the covariance of its edges, which move as the shape does."""
+        total = GProp_GProps()
+        for root in self.roots:
+            edges = GProp_GProps()
+            BRepGProp.LinearProperties_s(XCAFDoc_ShapeTool.GetShape_s(root), edges)
+            total.Add(edges)
+        tensor = total.MatrixOfInertia()
+        inertia = np.array([[tensor.Value(i, j) for j in (1, 2, 3)] for i in (1, 2, 3)])
+        spread = (np.trace(inertia) / 2 * np.eye(3) - inertia) / (total.Mass() or 1)
+        return np.array(total.CentreOfMass().Coord()), spread
+
     def written(self, unit: float) -> bytes:
         """In one of UNITS, and in the source's protocol where OpenCASCADE writes that."""
         schema = self.data.partition(b"FILE_SCHEMA")[2][:200].upper()
@@ -119,10 +138,14 @@ def _refuse_outside_parts(reader: STEPCAFControl_Reader) -> None:
             raise Refusal(f"its parts lie in other files, such as {name}; export it as one file")
 
 
-def _unit(reader: STEPCAFControl_Reader) -> float:
-    """The first that it names. With an unknown one, its true size is given in millimetres."""
+def _units(reader: STEPCAFControl_Reader) -> list[float]:
+    """Those that it names. For an unknown one, true sizes are given in millimetres."""
     lengths, *others = (Sequence_TCollection_AsciiString() for _ in range(3))
     reader.ChangeReader().FileUnits(lengths, *others)
-    name = lengths.Value(1).ToCString() if lengths.Length() else ""
-    known = (unit for unit, (_, names) in UNITS.items() if re.fullmatch(names, name, re.I))
-    return next(known, MILLIMETRE)
+    found = (
+        unit
+        for index in range(lengths.Length())
+        for unit, (_, names) in UNITS.items()
+        if re.fullmatch(names, lengths.Value(index + 1).ToCString(), re.I)
+    )
+    return list(dict.fromkeys(found)) or [MILLIMETRE]

@@ -11,7 +11,11 @@ _TOKEN = re.compile(_STRING + rb"|#\d+|[^'#\s]+")
 _STYLES = re.compile(rb"#(\d+) =\s*MECHANICAL_DESIGN_GEOMETRIC_PRESENTATION_REPRESENTATION")
 _SCHEMA = re.compile(rb"FILE_SCHEMA\s*\((?:[^';]++|" + _STRING + rb")*+;")
 _OCCURRENCE = re.compile(rb"(NEXT_ASSEMBLY_USAGE_OCCURRENCE\(\s*)'\d+'")
+_COUNTED = re.compile(  # where their lines break depends on how long those numbers are
+    rb"(?<== )(?:NEXT_ASSEMBLY_USAGE_OCCURRENCE|PRODUCT)\((?:[^';]++|" + _STRING + rb")*+;"
+)
 _UNNAMED = re.compile(rb"'Open CASCADE STEP translator[\d.\s]*'")
+_PRODUCT = re.compile(rb"\bPRODUCT\s*\(\s*(%s)\s*,\s*(%s)" % (_STRING, _STRING))
 _KINDS = {
     "dimensions and tolerances": rb"DIMENSIONAL_(?:SIZE|LOCATION)|\w+_TOLERANCE|DATUM",
     "annotations": rb"DRAUGHTING_CALLOUT|\w*ANNOTATION_\w*OCCURRENCE",
@@ -34,7 +38,9 @@ def left_out(source: bytes, copy: bytes) -> list[str]:
     def holds(entities: set[bytes], pattern: bytes) -> bool:
         return any(re.fullmatch(pattern, each) for each in entities)
 
-    return [kind for kind, each in _KINDS.items() if holds(had, each) and not holds(has, each)]
+    lost = [kind for kind, each in _KINDS.items() if holds(had, each) and not holds(has, each)]
+    is_numbered = any(number != name for number, name in _PRODUCT.findall(source))
+    return [*lost, "part numbers"] if is_numbered else lost
 
 
 def with_header_of(source: bytes, copy: bytes) -> bytes:
@@ -48,6 +54,7 @@ def with_header_of(source: bytes, copy: bytes) -> bytes:
 def repeatable(copy: bytes) -> bytes:
     """Without the numbers that count what else this process has written."""
     numbers = count(1)
+    copy = _COUNTED.sub(lambda found: b"".join(_TOKEN.findall(found[0].replace(b"\n", b""))), copy)
     copy = _OCCURRENCE.sub(lambda found: b"%s'%d'" % (found[1], next(numbers)), copy)
     return _with_styles_in_order(_UNNAMED.sub(b"''", copy))
 

@@ -70,7 +70,7 @@ def make(path, *, assembly=True, unit="MM"):
 
 def exact(path):
     """The volume and the centre of mass of the surfaces themselves, in millimetres."""
-    file, properties = StepFile(path), GProp_GProps()
+    file, properties = StepFile.open(path), GProp_GProps()
     (root,) = file.roots
     BRepGProp.VolumeProperties_s(file.tool.GetShape_s(root), properties)
     return properties.Mass(), np.array(properties.CentreOfMass().Coord())
@@ -116,6 +116,15 @@ def test_parts_and_faces_have_their_colours(tmp_path):
     assert painted(make(tmp_path / "a.step")) == wanted
 
 
+@pytest.fixture(params=["in its own text", "written anew"])
+def either_way(request, monkeypatch):
+    if request.param == "written anew":
+        monkeypatch.setattr(step, "patched", lambda data, matrix: None)
+    else:
+        monkeypatch.delattr(step, "_rewritten")
+
+
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("assembly", [True, False])
 @pytest.mark.parametrize(("name", "millimetres"), [("MM", 1), ("INCH", 25.4)])
 def test_a_copy_is_exact_and_keeps_tree_names_and_colours(
@@ -136,6 +145,7 @@ def test_a_copy_is_exact_and_keeps_tree_names_and_colours(
     assert not copy.notes and capfd.readouterr() == ("", "")
 
 
+@pytest.mark.usefixtures("either_way")
 def test_the_same_turn_gives_the_same_bytes_and_none_gives_the_source(tmp_path):
     source = make(tmp_path / "a.step")
     assert len({write_copy(source, ASKEW)[0].read_bytes() for _ in range(12)}) == 1
@@ -163,8 +173,10 @@ def with_entities(path, text):
 
 def test_the_row_says_what_was_not_carried(tmp_path):
     more = "#9001=APPROVAL_STATUS('approved');#9002=APPROVAL(#9001,'');\n"
-    _, copy = write_copy(with_entities(make(tmp_path / "a.step"), more), ASKEW)
-    assert copy.notes == ("could not be carried into the copy: approvals",)
+    source = with_entities(make(tmp_path / "a.step"), more)
+    save(source, source.read_bytes().replace(b"PRODUCT('Leg'", b"PRODUCT('L-100'"))
+    _, notes = copied(source, Turn(ASKEW, scale=2))
+    assert notes == ["could not be carried into the copy: approvals, part numbers"]
 
 
 def test_an_assembly_of_other_files_is_refused(tmp_path):
@@ -189,3 +201,39 @@ def test_damage_is_refused_with_its_cause(tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(step_document, "MAX_STEP_BYTES", 100)
     assert_refused(save(path, data), "limit of 100 bytes")
     assert capfd.readouterr().out == ""
+
+
+def test_a_turn_changes_only_points_directions_and_axes(tmp_path):
+    more = """#9001=APPROVAL_STATUS('it''s; #7=DIRECTION('''',(1.,2.,3.))');
+        /* it's #8=DIRECTION('',(1.,2.,3.)); */ #9002 = CARTESIAN_POINT ( 'x' ,
+        ( 1.E-7, +2., -3.0E0 ) ) ;#9003=COORDINATES_LIST('',2,((1.,0.,0.),(0.,2.,0.)));"""
+    source = with_entities(make(tmp_path / "a.step"), more)
+    path, copy = write_copy(source, QUARTER)
+    spatial = (b"CARTESIAN_POINT", b"DIRECTION", b"AXIS2_PLACEMENT_3D", b"COORDINATES_LIST")
+    before, after = (
+        [each for each in file.read_bytes().split(b";") if not any(k in each for k in spatial)]
+        for file in (source, path)
+    )
+    assert before == after and not copy.notes
+    assert write_copy(path, ASKEW)[0].read_bytes().count(b";") == source.read_bytes().count(b";")
+    assert path.read_bytes().count(b"(1.,2.,3.)") == 2
+    assert b"(-3.0,-1.E-07,-2.0)" in path.read_bytes()
+    assert b"((0.0,-1.0,0.0),(0.0,0.0,-2.0))" in path.read_bytes()
+
+
+def test_axes_that_go_unsaid_turn_too(tmp_path):
+    source = make(tmp_path / "a.step")
+    data = source.read_bytes()
+    for placement in re.findall(rb"CYLINDRICAL_SURFACE\('',(#\d+)", data):
+        data = re.sub(rb"(%s = AXIS2_PLACEMENT_3D\('',#\d+),[^)]*" % placement, rb"\1,$,$", data)
+    assert b"$,$)" in data
+    path = save(tmp_path / "b.step", step.patched(save(source, data).read_bytes(), ASKEW))
+    volume, centre = exact(source)
+    assert exact(path) == (pytest.approx(volume), pytest.approx((ASKEW @ [*centre, 1])[:3]))
+
+
+def test_text_that_turned_out_wrong_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(step, "patched", lambda data, matrix: data)
+    source = make(tmp_path / "a.step")
+    path, _ = write_copy(source, QUARTER)
+    assert exact(path)[1] == pytest.approx(QUARTER[:3, :3] @ exact(source)[1])
