@@ -9,7 +9,13 @@ from pathlib import Path
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
 from qae_studio.files.meshes.limits import Refusal, check_limit
-from qae_studio.files.meshes.references import Textures, is_drawable, lies_in, matches
+from qae_studio.files.meshes.references import (
+    Textures,
+    is_drawable,
+    lies_in,
+    locate_to_draw,
+    matches,
+)
 from qae_studio.files.unzipping import Member, Unpacker
 
 MAX_LAYERS = 10_000
@@ -153,10 +159,11 @@ class Composition:
     def _find(self, name: str, layer: Path) -> Path | None:
         """What lies in a package finds nothing outside it. `a.usdz[b.png]` is a member."""
         outer, inner = Ar.SplitPackageRelativePathOuter(name)
-        found = matches(outer, layer.parent, self.root_file.parent)
+        folders = layer.parent, self.root_file.parent
         if lies_in(layer, [self._scratch]):
-            found = (file for file in found if lies_in(file, [self._scratch]))
-        file = next(found, None)
+            file = next((f for f in matches(outer, *folders) if lies_in(f, [self._scratch])), None)
+        else:
+            file = locate_to_draw(outer, *folders)
         if file and inner:
             return self._find(inner, self.members(file)[0].file) if is_package(file) else None
         return file

@@ -23,7 +23,7 @@ from OCP.TopExp import TopExp_Explorer
 from OCP.TopLoc import TopLoc_Location
 from OCP.XCAFDoc import XCAFDoc_ColorSurf, XCAFDoc_DocumentTool
 
-from qae_studio.files.meshes import read_shape, step, step_document
+from qae_studio.files.meshes import plan_conversion, read_shape, step, step_document
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.patching import Turn
 from qae_studio.files.meshes.step_document import StepFile
@@ -164,6 +164,14 @@ def test_scale_and_unit(tmp_path, assembly, scale, unit):
     assert found.unit == (unit or 0.001)
     assert painted(path).keys() == painted(source).keys()
     assert ["not baked" in note for note in notes] == [True] * assembly
+
+
+def test_a_glb_has_its_true_size_and_colours(tmp_path):
+    source = make(tmp_path / "a.step", unit="INCH")
+    with (tmp_path / "a.glb").open("wb") as out:
+        plan_conversion(source, np.eye(4)).model.write(out)
+    np.testing.assert_allclose(read_shape(tmp_path / "a.glb").extents(), [0.04, 0.02, 0.032], 1e-5)
+    assert painted(tmp_path / "a.glb").keys() == painted(source).keys()
 
 
 def with_entities(path, text):

@@ -13,7 +13,7 @@ from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdUtils, UsdValidation
 
 from qae_studio.errors import FileError
 from qae_studio.files.discover import find_sources
-from qae_studio.files.meshes import read_shape, scene, usd
+from qae_studio.files.meshes import plan_conversion, read_shape, scene, usd
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.patching import Turn
 from tests.files.meshes.helpers import (
@@ -329,6 +329,18 @@ def test_what_lies_outside_stays_there(tmp_path):
     assert copy.outside == (private,) and not list(path.parent.rglob("*.png"))
     assert read_shape(path, appearance=True).parts[0].texture == png("blue")
     assert sorted(file.name for file in usd.inputs(source)) == ["body.usda", "motion.usda"]
+
+
+def test_a_glb_takes_in_no_layer_from_outside(tmp_path):
+    private = layer(tmp_path / "private.usda", mesh(SHIFTED))
+    chair(tmp_path / "in")
+    source = layer(tmp_path / "in/a.usda", meta="subLayers = [@chair.usda@, @../private.usda@]")
+    copy = plan_conversion(source, np.eye(4))
+    with (tmp_path / "a.glb").open("wb") as out:
+        copy.model.write(out)
+    shape = read_shape(tmp_path / "a.glb", appearance=True)
+    assert (len(read_shape(source).faces), len(shape.faces)) == (2, 1)
+    assert copy.outside == (private,) and shape.parts[0].texture
 
 
 def test_references_in_another_case_in_a_circle_and_into_a_package(tmp_path):
