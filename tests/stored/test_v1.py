@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from qae_studio.workflows.train.intake import intake_for
 from safetensors import safe_open
 from safetensors.torch import load_file
 
@@ -21,7 +20,7 @@ from qae_studio.files.model_file import load_model
 from qae_studio.files.project import read_project, write_project
 from qae_studio.geometry.generated import generate
 from qae_studio.learning.dataset import Category, Dataset, Example
-from qae_studio.learning.domains import Voxels
+from qae_studio.learning.domains.voxels import Voxels
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.modalities import training_modality
