@@ -57,7 +57,7 @@ def marks(scene: Scene, palette: Palette) -> Figures:
     if scene.ring:
         angles = np.linspace(0, 2 * np.pi, 65)
         circle = np.column_stack([np.cos(angles), np.sin(angles)])
-        outer, inner = 0.715 * circle, 0.68 * circle
+        outer, inner = 0.7 * circle, (0.7 - 0.006 * max(scene.radius, 2)) * circle
         for corners, opacity in (
             ((0 * inner[1:], inner[:-1], inner[1:]), 0.15),
             ((inner[:-1], outer[:-1], outer[1:]), 1),

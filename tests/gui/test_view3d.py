@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
-from PySide6.QtGui import QOpenGLContext
+from PySide6.QtGui import QGuiApplication, QOpenGLContext
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QStackedWidget
 
 from qae_studio.geometry.generated.primitives import ball
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.gui.theme import theme
-from qae_studio.gui.view3d import canvas, meshes
+from qae_studio.gui.view3d import canvas, meshes, renderer
 from qae_studio.gui.view3d.overlay import Line, Marker
 from qae_studio.gui.view3d.request import palette_of
 from qae_studio.gui.view3d.tools import Tool
@@ -218,6 +219,36 @@ def test_a_fault_while_drawing_is_reported_and_the_view_goes_on(view, qtbot):
     with qtbot.captureExceptions() as faults:
         drawn(view, items={"a": Item(CUBE, colour="no colour")})
     assert faults and red(drawn(view, items={"a": Item(CUBE, colour="#ff0000")})).any()
+
+
+@pytest.mark.parametrize("drivers", [(), ("",)], ids=["as a graphics card", "as software"])
+def test_a_first_view_reaches_the_screen_without_reopening_its_window(
+    drivers, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(renderer, "_SOFTWARE", drivers)
+    studio = Studio(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
+    window = QStackedWidget()
+    views = [View3D(studio.renderer) for _ in range(2)]
+    for view in views:
+        window.addWidget(view)
+    window.resize(300, 200)
+    window.show()
+    native = window.winId()
+
+    def is_red():
+        return red(array_of(QGuiApplication.primaryScreen().grabWindow(native).toImage())).any()
+
+    try:
+        drawn(views[0], items={"a": Item(CUBE, colour="#ff0000")})
+        assert window.winId() == native
+        wait_until(is_red, 20)
+        window.setCurrentIndex(1)
+        wait_until(lambda: views[1].is_settled and not is_red(), 20)
+        window.setCurrentIndex(0)
+        wait_until(is_red, 20)
+    finally:
+        window.close()
+        studio.close()
 
 
 def test_without_opengl_the_window_says_so(open_window, monkeypatch):

@@ -49,6 +49,7 @@ class Curves(pg.PlotWidget):
             axis = self.plotItem.getAxis(name)
             axis.setStyle(tickLength=0, tickTextOffset=7, hideOverlappingLabels=False)
             axis.setPen(None)
+            axis.setTickPen(pg.mkPen(None))
             axis.setZValue(-1000)
         theme.changed.connect(self._plot)
         self._plot()

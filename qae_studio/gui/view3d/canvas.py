@@ -108,7 +108,7 @@ class Canvas(QtInteractor):
     def _prepare(self, name: str, item: Item) -> None:
         def ready(mesh: Mesh) -> None:
             self._preparing.remove(name)
-            if name in self._wanted[0].items:
+            if name in self._wanted[0].items and self.render_window is not None:
                 self._keep(name, mesh)
                 self._ask_for_frame()
 

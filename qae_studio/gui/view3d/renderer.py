@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from qae_studio.gui.view3d.request import Request
 from qae_studio.runtime.jobs import Jobs, Post
@@ -103,7 +104,9 @@ class Renderer:
         """One at a time, since each compiles its own shaders on this thread."""
         from qae_studio.gui.view3d.canvas import Canvas
 
-        self._wanting = {view: done for view, done in self._wanting.items() if view.isVisible()}
+        self._wanting = {
+            view: done for view, done in self._wanting.items() if isValid(view) and view.isVisible()
+        }
         if view := next(iter(self._wanting), None):
             if self._sets_views_apart:
                 _give_own_window(view)
