@@ -13,8 +13,9 @@ POOR = 0.5  # a match of lower quality is flagged
 
 _OWN_WIDTH = 0.012  # of the diagonal: the samples that say what a point's surroundings are like
 _WIDTH, _TRAITS = 0.04, 0.7  # of the search for the like place round a warped point
-_POOR_GAP, _POOR_UNLIKENESS = 0.05, 7.0  # either alone halves the quality
-_MISSING_GAP = 0.04
+_FAINT = 0.01  # so little likeness that the search stays where it is
+_POOR_DETOUR, _POOR_UNLIKENESS = 0.022, 5.8  # either alone halves the quality
+_MISSING_GAP = 0.025  # of the diagonal, as is the detour
 _CHUNK = 1024
 _BLENDED = 4
 
@@ -62,48 +63,58 @@ def carry_to_all(points: np.ndarray, source: Placed, targets: Sequence[Placed]) 
     around = Samples(surface.samples.points * aspect, surface.samples.traits[:, :0])
     traits = _weighted(surface.samples.traits, here, around, _OWN_WIDTH)[0]
     asked = Samples(source.to_reference(points), traits)
-    own_gaps = np.linalg.norm(surface.nearest(points).points - points, axis=1) / surface.diagonal
     own = _like_places(asked, source)
+    off_source = surface.to_cube(surface.nearest(points).points) - surface.to_cube(points)
     results = []
     for target in targets:
-        places, unlikeness = _aimed(asked, own, target)
-        landed = target.surface.nearest(places).points
-        gaps = np.linalg.norm(landed - places, axis=1) / target.surface.diagonal
-        results.append(Matches(landed, *_judged((gaps - own_gaps).clip(0), unlikeness)))
+        warped, aimed, unlikeness = _aimed(asked, own, target)
+        landed = target.surface.nearest(aimed).points
+        # A point that was given a little off the source is not held to be worse for it.
+        slack = np.linalg.norm(off_source * target.surface.extents, axis=1)
+        gaps, detours = (
+            (np.linalg.norm(landed - start, axis=1) - slack).clip(0) / target.surface.diagonal
+            for start in (aimed, warped)
+        )
+        results.append(Matches(landed, *_judged(gaps, detours, unlikeness)))
     return results
 
 
 def vertex_map(source: Placed, target: Placed) -> VertexMap:
     """Between the vertices of their `surface.shape`s. Once made, it carries values at once."""
-    samples, surface = target.surface.samples, target.surface
-    places, unlikeness = _aimed(target.samples, _like_places(target.samples, target), source)
-    moves = source.surface.to_cube(places) - samples.points
+    samples, surface, onto = target.surface.samples, target.surface, source.surface
+    *places, unlikeness = _aimed(target.samples, _like_places(target.samples, target), source)
     cube = surface.to_cube(surface.shape.vertices)
     apart, nearby = KDTree(samples.points * surface.extents).query(cube * surface.extents, _BLENDED)
     shares = 1 / (apart / surface.diagonal + 0.005) ** 2
     shares /= shares.sum(axis=1, keepdims=True)
-    places = source.surface.from_cube(cube + np.einsum("vk,vkx->vx", shares, moves[nearby]))
-    landed = source.surface.nearest(places, _BLENDED)
-    gaps = np.linalg.norm(landed.points - places, axis=1) / source.surface.diagonal
-    judged = _judged(gaps, (shares * unlikeness[nearby]).sum(axis=1))
+    # The vertices, which may be millions, move as the samples round them do.
+    moves = (onto.to_cube(each) - samples.points for each in places)
+    warped, aimed = (
+        onto.from_cube(cube + np.einsum("vk,vkx->vx", shares, each[nearby])) for each in moves
+    )
+    landed = onto.nearest(aimed, _BLENDED)
+    gaps, detours = np.linalg.norm(landed.points - [aimed, warped], axis=2) / onto.diagonal
+    judged = _judged(gaps, detours, (shares * unlikeness[nearby]).sum(axis=1))
     return VertexMap(landed.corners, landed.weights, *judged)
 
 
 def _aimed(
     asked: Samples, own: tuple[np.ndarray, np.ndarray], target: Placed
-) -> tuple[np.ndarray, np.ndarray]:
-    """Places in the target's coordinates, and how unlike the source it is there.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where the warps lead on the target, the like place near that, and how unlike it still is.
 
     The search's bias is what it makes of the source itself, so taking that off keeps a copy exact.
     """
-    found, plenty = _like_places(asked, target)
-    return target.from_reference(asked.points + found - own[0]), np.abs(np.log(plenty / own[1]))
+    ways, plenty = _like_places(asked, target)
+    both = target.from_reference(np.vstack([asked.points, asked.points + ways - own[0]]))
+    return both[: len(ways)], both[len(ways) :], np.abs(np.log(plenty / own[1]))
 
 
 def _like_places(asked: Samples, shape: Placed) -> tuple[np.ndarray, np.ndarray]:
-    """Round each point of the reference space, the middle and the amount of what is like it."""
+    """From each point of the reference space, the way to what is like it; and how much that is."""
     ours, theirs = (Samples(s.points, _TRAITS * s.traits) for s in (asked, shape.samples))
-    return _weighted(theirs.points, ours, theirs, _WIDTH)
+    middles, plenty = _weighted(theirs.points, ours, theirs, _WIDTH)
+    return (middles - asked.points) * (plenty / (plenty + _FAINT))[:, None], plenty
 
 
 def _weighted(
@@ -120,6 +131,9 @@ def _weighted(
     return sums[:, 1:] / sums[:, :1], sums[:, 0]
 
 
-def _judged(gaps: np.ndarray, unlikeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    doubt = gaps / _POOR_GAP + unlikeness / _POOR_UNLIKENESS
+def _judged(
+    gaps: np.ndarray, detours: np.ndarray, unlikeness: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The quality of matches, and which have no counterpart."""
+    doubt = detours / _POOR_DETOUR + unlikeness / _POOR_UNLIKENESS
     return 1 / (1 + doubt**2), gaps > _MISSING_GAP

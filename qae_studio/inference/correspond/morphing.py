@@ -24,19 +24,19 @@ from qae_studio.transforms.warps import Warp
 from qae_studio.transforms.warps_fit import Level, Schedule, fit_warp
 
 _DETAIL = Schedule(
-    (Level(0.06, 1500, 2e-3, 3), Level(0.035, 2200, 6e-4, 3), Level(0.02, SAMPLES, 2e-4, 3)),
+    (Level(0.05, 1500, 4e-3, 3), Level(0.03, 2200, 1.5e-3, 3), Level(0.02, SAMPLES, 7e-4, 2)),
     side=22,
-    lonely=0.003,
+    lonely=0.02,
 )
 
 # In a mesh's own time, which is 0 at the other's end and 1 at its own:
-_FIRST_SEEN, _SWEEP, _GROWTH = 0.12, 0.15, 0.35
+_FIRST_SEEN, _SWEEP = 0.08, 0.22  # the surface that both have appears from the floor up
+_GROWTH = (0.2, 0.45)  # how long its own parts take after that, at the floor and at the top
 _SURFACING = (0.2, 0.6)
 _COLOURING = (0.3, 0.7)
 
 _SUNK_CELLS = 5.0  # times the slope of the blurred solid, which is a quarter at a thick part's face
-_TOUCHING_CELLS = 1.0
-_SHORTEST_GROWTH_CELLS = 12.0
+_TOUCHING_CELLS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +160,9 @@ def _pieces(own: _Side, other: _Side, half: Warp, detail: Warp) -> list[_Piece]:
         vertices = part.vertices
         away = own.solid.read(moves, vertices)
         height = own.surface.to_cube(vertices)[:, 1].clip(-0.5, 0.5) + 0.5
-        births = _FIRST_SEEN + _SWEEP * height + _GROWTH * own.solid.read(lateness, vertices)
+        # What it stands on is whole by halfway, before the other's legs begin to go.
+        growth = np.interp(height, (0, 1), _GROWTH) * own.solid.read(lateness, vertices)
+        births = _FIRST_SEEN + _SWEEP * height + growth
         sunk = _SUNK_CELLS * own.solid.cell_size * own.solid.inward(vertices)
         theirs = other_colours[counterparts.query(vertices + away, eps=1)[1]]
         pieces.append(_piece(part, away, sunk, births, theirs))
@@ -173,8 +175,10 @@ def _lateness(shell: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     steps = MCP_Geometric(np.where(shell, 1.0, np.inf)).find_costs(np.argwhere(seeds))[0]
     joined = np.isfinite(steps)
     steps = np.where(joined, steps, gaps)  # a loose piece has no path
-    lateness = _spread(steps, shell) / max(steps[shell].max(), _SHORTEST_GROWTH_CELLS)
-    return ndimage.gaussian_filter(lateness, 0.8)
+    # Partly by rank, so that about as much surface appears in every frame.
+    ranks = np.searchsorted(np.sort(steps[shell & ~seeds]), steps) / max((shell & ~seeds).sum(), 1)
+    lateness = (steps / max(steps[shell].max(), 1) + ranks) / 2
+    return ndimage.gaussian_filter(_spread(lateness, shell), 0.8)
 
 
 def _spread(grid: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -16,9 +16,9 @@ from qae_studio.transforms.warps_fit import Samples, affinities
 SAMPLES = 3072
 
 _THINNEST = 0.1  # of the longest side: a sheet's box is not stretched without end
-_NORMAL_WEIGHT, _PATCH_WEIGHT = 4.5, 2.0
-_PATCH_WIDTH, _PATCH_SHARPNESS, _PATCH_SAMPLES = 0.2, 3.0, 1500
-_CROWD_CELLS = 6.0
+_NORMAL_WEIGHT, _PATCH_WEIGHT = 4.5, 3.0
+_PATCH_WIDTH, _PATCH_SHARPNESS, _PATCH_SAMPLES = 0.12, 3.0, 1500
+_CROWD_CELLS, _FLAT_WEIGHT = 6.0, 0.05
 _MIRROR_GAP, _MIRRORED_SHARE = 0.04, 0.9
 
 
@@ -56,9 +56,6 @@ def prepare(shape: Shape, box: np.ndarray | None = None) -> Surface:
     centre, extents = (low + high) / 2, (high - low).clip(_THINNEST * (high - low).max())
     solid, outside = Solid.of(shape), skin(shape)
     walls = _walls(solid.cells)
-    # A leg is drawn from as often as a seat, though it has a tenth of the area.
-    chosen = walls[_shuffled(spread_over(1 / _crowding(walls), SAMPLES)[0])]
-    even = walls[spread_over(np.ones(len(walls)), _PATCH_SAMPLES)[0]]
 
     def described(cells: np.ndarray) -> Samples:
         places = solid.from_cells(cells)
@@ -66,14 +63,17 @@ def prepare(shape: Shape, box: np.ndarray | None = None) -> Surface:
         normals = -inward / (np.linalg.norm(inward, axis=1, keepdims=True) + 0.02)
         return Samples((places - centre) / extents, normals)
 
-    rough = described(chosen)
-    traits = np.hstack(
-        [_NORMAL_WEIGHT * rough.traits, _PATCH_WEIGHT * _patch_middles(rough, described(even))]
-    )
+    # A thin leg is sampled far beyond its share of the area, and so are rims and corners.
+    tried = described(walls[spread_over(1 / _crowding(walls), 2 * SAMPLES)[0]])
+    even = described(walls[spread_over(np.ones(len(walls)), _PATCH_SAMPLES)[0]])
+    middles = _patch_middles(tried, even)
+    chosen = _shuffled(spread_over(_FLAT_WEIGHT + np.linalg.norm(middles, axis=1), SAMPLES)[0])
+    traits = np.hstack([_NORMAL_WEIGHT * tried.traits, _PATCH_WEIGHT * middles])[chosen]
+    rough = tried.points[chosen]
     real = Shape(outside.vertices, outside.faces)
-    points = (Nearest(real)(solid.from_cells(chosen), 3).points - centre) / extents
+    points = (Nearest(real)(rough * extents + centre, 3).points - centre) / extents
     cube = (solid.from_cells(walls) - centre) / extents
-    gaps = KDTree(cube, balanced_tree=False).query(rough.points[:500] * [-1, 1, 1])[0]
+    gaps = KDTree(cube, balanced_tree=False).query(rough[:500] * [-1, 1, 1])[0]
     symmetric = bool(np.mean(gaps < _MIRROR_GAP) > _MIRRORED_SHARE)
     samples = Samples(points.astype(np.float32), traits.astype(np.float32), symmetric)
     return Surface(real, centre, extents, samples)
