@@ -13,8 +13,8 @@ from qae_studio.geometry.sampling import on_triangles, spread_indices
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.inference.correspond import morph
-from qae_studio.inference.decoding import between
 from qae_studio.inference.models import open_model
+from qae_studio.modalities import MESH
 from qae_studio.workflows.paper.report import table
 
 STEPS = 25
@@ -62,7 +62,7 @@ def report(chairs: Sequence[Shape], device: str) -> Iterator[str]:
         seconds.append((ready - started, (process_time() - ready) / len(frames)))
         morphed.append(_measures(frames, ends))
         grids = [voxelise(chair, model.resolution) for chair in pair]
-        decoded.append(_measures(list(between(model, grids).surfaces(STEPS + 1)), ends))
+        decoded.append(_measures(MESH.between(model, grids).surfaces(STEPS + 1), ends))
 
     names = (
         "F-score at 1% against the real outer surface, at the ends",

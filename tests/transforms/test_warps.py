@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from qae_studio.geometry.generated import generate
 from qae_studio.inference.correspond import prepare
-from qae_studio.learning.objective import quotient_loss
+from qae_studio.nn import quotient_loss
 from qae_studio.transforms.warps import Warp
 from qae_studio.transforms.warps_family import VolumeWarps
 from qae_studio.transforms.warps_fit import fit_warp
@@ -88,9 +88,9 @@ def test_the_quotient_loss_is_blind_to_the_familys_warps(seed, mirrored):
     family, grid = VolumeWarps(mirrored=mirrored), blobs(CELLS).float()
     assert torch.allclose(family.transform(grid, family.identity(1)), grid, atol=1e-5)
     assert family.closest(grid, grid).abs().max() < 1e-5
-    logits = family.transform(grid, family.sample(1, np.random.default_rng(seed))).logit()
+    output = family.transform(grid, family.sample(1, np.random.default_rng(seed)))
     plain, quotient = (
-        quotient_loss(family, logits, grid, members, "squared")[0]
+        quotient_loss(output, grid, family, members=members)
         for members in (family.identity(1), None)
     )
     assert quotient < plain / 20
