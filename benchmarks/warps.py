@@ -10,9 +10,10 @@ import torch
 
 from benchmarks import warps_morphs
 from benchmarks.cases import UNSEEN_SEEDS, modelnet
+from benchmarks.landmarks import chair_landmarks
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import render_depth
-from qae_studio.geometry.generated import chair_landmarks, generate
+from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond import (
     Placed,

@@ -14,7 +14,8 @@ POOR = 0.5  # a match of lower quality is flagged
 _OWN_WIDTH = 0.012  # of the diagonal: the samples that say what a point's surroundings are like
 _WIDTH, _TRAITS = 0.04, 0.7  # of the search for the like place round a warped point
 _FAINT = 0.01  # so little likeness that the search stays where it is
-_POOR_DETOUR, _POOR_UNLIKENESS = 0.022, 5.8  # either alone halves the quality
+_FLAT = 0.2
+_POOR_DETOUR, _POOR_UNLIKENESS = 0.0205, 5.4  # either alone halves the quality
 _MISSING_GAP = 0.025  # of the diagonal, as is the detour
 _CHUNK = 1024
 _BLENDED = 4
@@ -114,7 +115,10 @@ def _like_places(asked: Samples, shape: Placed) -> tuple[np.ndarray, np.ndarray]
     """From each point of the reference space, the way to what is like it; and how much that is."""
     ours, theirs = (Samples(s.points, _TRAITS * s.traits) for s in (asked, shape.samples))
     middles, plenty = _weighted(theirs.points, ours, theirs, _WIDTH)
-    return (middles - asked.points) * (plenty / (plenty + _FAINT))[:, None], plenty
+    # In the middle of a face every place is alike, and a search would only follow the sampling.
+    rim = np.square(asked.traits[:, 3:]).sum(axis=1)
+    trust = plenty / (plenty + _FAINT) * rim / (rim + _FLAT)
+    return (middles - asked.points) * trust[:, None], plenty
 
 
 def _weighted(

@@ -4,13 +4,9 @@ Both are bent onto the same shape between them. The second surfaces from just un
 its parts that the first lacks grow out from where they are attached; the first leaves the same way.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from io import BytesIO
+from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.graph import MCP_Geometric
@@ -19,7 +15,9 @@ from qae_studio.geometry.distance import Solid, signed_distances, skin
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.inference.correspond.subdividing import joined_faces, subdivided
 from qae_studio.inference.correspond.surfaces import SAMPLES, Surface, box_of, prepare
+from qae_studio.render.look import drawn_parts, open_texture
 from qae_studio.render.raster import CLAY
+from qae_studio.render.scene import Item
 from qae_studio.transforms.warps import Warp
 from qae_studio.transforms.warps_fit import Level, Schedule, fit_warp
 
@@ -37,38 +35,38 @@ _COLOURING = (0.3, 0.7)
 
 _SUNK_CELLS = 5.0  # times the slope of the blurred solid, which is a quarter at a thick part's face
 _TOUCHING_CELLS = 0.3
+_BAKED_SIDE = 256
 
 
 @dataclass(frozen=True, eq=False)
 class _Piece:
     """A part of one mesh, in its own time. Places are in the unit cube, unstretched."""
 
-    own: Part  # with its faces, or else its points, in the order that they appear
-    appears: np.ndarray  # for each of those
+    own: Part  # its faces and its vertices are in the order that they appear
+    appears: np.ndarray  # for each face, or else each point
     away: np.ndarray  # (V, 3): from each vertex to its place on the other shape
     sunk: np.ndarray  # (V, 3)
     births: np.ndarray  # (V,)
     parents: np.ndarray  # (V,): the neighbour that is born first
     colours: np.ndarray  # (2, V, 3): the other shape's, and its own
 
-    def at(self, time: float, coloured: bool) -> Part:
-        vertices = self.own.vertices + (1 - time) * self.away
-        vertices += (1 - _eased(time, *_SURFACING)) * self.sunk
+    def at(self, time: float) -> Part:
+        shown = int(np.searchsorted(self.appears, time))
+        faces = self.own.faces[:shown]
+        used = slice(faces.max() + 1 if len(faces) else shown)
+        vertices = self.own.vertices[used] + (1 - time) * self.away[used]
+        vertices += (1 - _eased(time, *_SURFACING)) * self.sunk[used]
         # An unborn vertex waits on its edge, at the front, so that faces open smoothly.
-        late = np.flatnonzero((self.births > time) & (self.births[self.parents] < time))
+        late = np.flatnonzero(self.births[used] > time)
         parents = self.parents[late]
         share = (self.births[late] - time) / (self.births[late] - self.births[parents])
         vertices[late] += share[:, None] * (vertices[parents] - vertices[late])
 
-        shown = int(np.searchsorted(self.appears, time))
-        kept = slice(None if len(self.own.faces) else shown)
-        faces, own = self.own.faces[:shown], _eased(time, *_COLOURING)
-        if not coloured:
-            return Part(vertices[kept], faces)
-        if own == 1 and self.own.texture:
-            return Part(vertices, faces, self.own.colour, None, self.own.uv, self.own.texture)
-        colours = (1 - own) * self.colours[0, kept] + own * self.colours[1, kept] + 0.5
-        return Part(vertices[kept], faces, vertex_colours=colours.astype(np.uint8))
+        own = _eased(time, *_COLOURING)
+        if own == 1:
+            return _with_vertices(self.own, used, vertices, faces)
+        colours = (1 - own) * self.colours[0, used] + own * self.colours[1, used] + 0.5
+        return Part(vertices, faces, vertex_colours=colours.astype(np.uint8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +80,6 @@ class Morph:
         """At 0 and 1, the very shapes that it was made from; its size and place go between theirs.
 
         With `unit`, every frame is about the origin instead, with a longest side of about 1.
-        Between the ends, some vertices belong to no face yet, or no longer.
         """
         time = float(np.clip(time, 0, 1))
         if time in (0, 1):
@@ -94,7 +91,7 @@ class Morph:
         size = self._sizes[0] ** (1 - time) * self._sizes[1] ** time
         centre = size * ([1 - time, time] @ (self._centres / self._sizes[:, None]))
         parts = tuple(
-            piece.at(own, coloured)
+            piece.at(own)
             for pieces, own in zip(self._pieces, (1 - time, time), strict=True)
             for piece in pieces
             if piece.appears[0] < own
@@ -110,17 +107,13 @@ class _Side:
 
     surface: Surface
     solid: Solid
-    parts: list[Part]  # each with vertex colours, beside any texture
+    parts: list[Part]
+    colours: list[np.ndarray]  # (V, 3) for each part
 
     @classmethod
     def of(cls, shape: Shape) -> "_Side":
-        fine = subdivided(shape)
-        parts = [_painted(part) for part in fine.parts or (Part(fine.vertices, fine.faces),)]
-        apart = [part for part in parts if part.texture or not len(part.faces)]
-        if plain := tuple(part for part in parts if part not in apart):
-            vertices, colours = _stacked(plain)
-            apart.append(Part(vertices, joined_faces(plain), vertex_colours=colours))
-        return cls(prepare(shape), Solid.of(shape), [part for part in apart if len(part.vertices)])
+        parts = drawn_parts(Item(subdivided(shape)))
+        return cls(prepare(shape), Solid.of(shape), parts, [_vertex_colours(p) for p in parts])
 
 
 def morph(first: Shape, second: Shape) -> Morph:
@@ -152,11 +145,12 @@ def _pieces(own: _Side, other: _Side, half: Warp, detail: Warp) -> list[_Piece]:
     gaps = np.full(near.shape, np.inf)
     gaps[near] = other.solid.read(signed_distances(other.solid.cells), there)
     lateness = _lateness(shell, gaps)
-    other_vertices, other_colours = _stacked(other.parts)
+    other_vertices = np.vstack([part.vertices for part in other.parts])
+    other_colours = np.vstack(other.colours)
     counterparts = KDTree(other_vertices, balanced_tree=False, compact_nodes=False)
 
     pieces = []
-    for part in own.parts:
+    for part, colours in zip(own.parts, own.colours, strict=True):
         vertices = part.vertices
         away = own.solid.read(moves, vertices)
         height = own.surface.to_cube(vertices)[:, 1].clip(-0.5, 0.5) + 0.5
@@ -165,7 +159,7 @@ def _pieces(own: _Side, other: _Side, half: Warp, detail: Warp) -> list[_Piece]:
         births = _FIRST_SEEN + _SWEEP * height + growth
         sunk = _SUNK_CELLS * own.solid.cell_size * own.solid.inward(vertices)
         theirs = other_colours[counterparts.query(vertices + away, eps=1)[1]]
-        pieces.append(_piece(part, away, sunk, births, theirs))
+        pieces.append(_piece(part, away, sunk, births, np.array([theirs, colours], np.float32)))
     return pieces
 
 
@@ -187,42 +181,42 @@ def _spread(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 def _piece(
-    part: Part, away: np.ndarray, sunk: np.ndarray, births: np.ndarray, theirs: np.ndarray
+    part: Part, away: np.ndarray, sunk: np.ndarray, births: np.ndarray, colours: np.ndarray
 ) -> _Piece:
-    colours = np.array([theirs, part.vertex_colours], np.float32)
-    vertices, away, sunk = (array.astype(np.float32) for array in (part.vertices, away, sunk))
     parents = np.arange(len(births))
-    if not len(part.faces):
-        order = births.argsort()
-        points, births = Part(vertices[order], part.faces), births[order]
-        return _Piece(points, births, away[order], sunk[order], births, parents, colours[:, order])
-    earliest = part.faces[np.arange(len(part.faces)), births[part.faces].argmin(axis=1)]
-    order = births[earliest].argsort()
-    faces, earliest = part.faces[order].astype(np.int32), earliest[order]
-    used, first_use = np.unique(faces, return_index=True)
-    parents[used] = earliest[first_use // 3]
-    own = Part(vertices, faces, part.colour, None, part.uv, part.texture)
-    return _Piece(own, births[earliest], away, sunk, births, parents, colours)
+    if len(part.faces):
+        earliest = part.faces[np.arange(len(part.faces)), births[part.faces].argmin(axis=1)]
+        sequence = births[earliest].argsort()
+        faces, earliest = part.faces[sequence], earliest[sequence]
+        used, first_use = np.unique(faces, return_index=True)
+        parents[used] = earliest[first_use // 3]
+        order, appears = used[first_use.argsort()], births[earliest]
+    else:
+        faces, order, appears = part.faces, births.argsort(), np.sort(births)
+    numbers = np.zeros(len(births), np.int32)
+    numbers[order] = np.arange(len(order))
+    vertices, away, sunk = (each[order].astype(np.float32) for each in (part.vertices, away, sunk))
+    own = _with_vertices(part, order, vertices, numbers[faces])
+    parents = numbers[parents[order]]
+    return _Piece(own, appears, away, sunk, births[order], parents, colours[:, order])
 
 
-def _painted(part: Part) -> Part:
-    """With a colour at each vertex, and a texture only if it can be shown."""
+def _with_vertices(
+    part: Part, kept: np.ndarray | slice, vertices: np.ndarray, faces: np.ndarray
+) -> Part:
+    colours, uv = (None if each is None else each[kept] for each in (part.vertex_colours, part.uv))
+    return Part(vertices, faces, part.colour, colours, uv, part.texture)
+
+
+def _vertex_colours(part: Part) -> np.ndarray:
+    """As it is drawn, with any texture baked in."""
     colours = part.vertex_colours
-    if colours is None:
-        colours = np.tile(np.rint(255 * np.array(part.colour or CLAY)), (len(part.vertices), 1))
-    texture = None
-    if part.texture and part.uv is not None and len(part.faces):
-        with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-            texels = np.asarray(Image.open(BytesIO(part.texture)).convert("RGB").resize((128, 128)))
-            u, v = (np.nan_to_num(part.uv, posinf=0, neginf=0) % 1 * 127.999).astype(int).T
-            colours, texture = texels[127 - v, u], part.texture
-    return replace(part, vertex_colours=colours.astype(np.uint8), texture=texture)
-
-
-def _stacked(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
-    """The vertices and the colours of painted parts."""
-    colours = [part.vertex_colours for part in parts if part.vertex_colours is not None]
-    return np.vstack([part.vertices for part in parts]), np.vstack(colours)
+    image = open_texture(part.texture, _BAKED_SIDE) if part.texture else None
+    if image is not None and part.uv is not None:
+        u, v = (np.nan_to_num(part.uv, posinf=0, neginf=0) % 1 * np.subtract(image.size, 1e-6)).T
+        texels = np.asarray(image)[::-1][v.astype(int), u.astype(int)]
+        return texels if colours is None else texels * (colours / 255)
+    return np.tile(255 * np.array(CLAY), (len(part.vertices), 1)) if colours is None else colours
 
 
 def _placing(centre: np.ndarray, size: float) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from qae_studio.errors import UsageError
 from qae_studio.geometry.distance import interpolated
@@ -18,6 +19,7 @@ from qae_studio.inference.correspond.subdividing import subdivided
 from qae_studio.transforms.warps import REACH
 
 _FIELD_SIDE = 21
+_POOLED = 3000
 _SPARE_POINTS = 1.5  # times as many are tried, and those that most shapes have are kept
 _SAME = 1e-4  # of the diagonal: a mode that moves less is rounding
 
@@ -50,11 +52,7 @@ class Statistics:
     shares: np.ndarray  # (M,): of the whole variance, largest first
     scores: np.ndarray  # (N, M): where each shape is along each mode, in standard deviations
     distances: np.ndarray  # (N,): the root mean square of its points' from the mean, in diagonals
-
-    @property
-    def typical(self) -> int:
-        """The member whose mesh, bent to the mean, best stands for the mean shape."""
-        return int((self.distances + self.flagged.mean(axis=1)).argmin())
+    typical: int  # the member whose mesh, bent to the mean, best stands for the mean shape
 
     def bending(self, member: int, shape: Shape | None = None) -> Bending:
         """`shape` is that member as it was prepared, if it is wanted with its colours."""
@@ -85,7 +83,8 @@ def statistics(members: Sequence[Placed], points: int = 512, modes: int = 8) -> 
     """Of shapes in one reference space. There are fewer modes where fewer describe them all."""
     if len(members) < 2:
         raise UsageError("statistics need at least two shapes")
-    source = _most_central(members)
+    typical = _typical(members)
+    source = members[typical]
     tried = source.surface.from_cube(source.surface.samples.points[: int(_SPARE_POINTS * points)])
     matches = carry_to_all(tried, source, members)
     quality = np.array([each.quality for each in matches])
@@ -101,11 +100,21 @@ def statistics(members: Sequence[Placed], points: int = 512, modes: int = 8) -> 
     scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(count)])  # on any machine
     shares = sizes[:count] ** 2 / np.square(sizes).sum()
     distances = np.linalg.norm(offsets, axis=1)
-    return Statistics(tuple(members), landed, quality[:, kept], flagged, shares, scores, distances)
+    return Statistics(
+        tuple(members), landed, quality[:, kept], flagged, shares, scores, distances, typical
+    )
 
 
-def _most_central(members: Sequence[Placed]) -> Placed:
-    return min(members, key=lambda member: np.square(member.warp.velocities).sum())
+def _typical(members: Sequence[Placed]) -> int:
+    """The one that has the parts that most have, and few others."""
+    each = -(-_POOLED // len(members))
+    pool = KDTree(np.vstack([member.samples.points[:each] for member in members]))
+
+    def oddness(points: np.ndarray) -> float:
+        lacked, extra = KDTree(points).query(pool.data)[0], pool.query(points[:500])[0]
+        return np.square(lacked).mean() + np.square(extra).mean()
+
+    return int(np.argmin([oddness(member.samples.points) for member in members]))
 
 
 def _unit(member: Placed, points: np.ndarray) -> np.ndarray:

@@ -63,9 +63,7 @@ def _rows(part: Part, number: int) -> np.ndarray:
 def _part(original: Part, rows: np.ndarray, faces: np.ndarray) -> Part:
     colours = None if original.vertex_colours is None else np.rint(rows[:, 3:6]).astype(np.uint8)
     uv = None if original.uv is None else rows[:, 6:8].copy()
-    return replace(
-        original, vertices=rows[:, :3].copy(), faces=faces, vertex_colours=colours, uv=uv
-    )
+    return Part(rows[:, :3].copy(), faces, original.colour, colours, uv, original.texture)
 
 
 def _halved(

@@ -29,7 +29,7 @@ class Surface:
     shape: Shape  # without its colours; a voxel grid is the mesh of its cells' outer sides
     centre: np.ndarray
     extents: np.ndarray
-    samples: Samples
+    samples: Samples  # their traits are the normal, then the way to the middle of their face
 
     def to_cube(self, points: np.ndarray) -> np.ndarray:
         return (points - self.centre) / self.extents
