@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from qae_studio.errors import UsageError
 from qae_studio.geometry.distance import interpolated
+from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond.carrying import carry_to_all
 from qae_studio.inference.correspond.spaces import Placed
@@ -19,7 +20,7 @@ from qae_studio.inference.correspond.subdividing import subdivided
 from qae_studio.transforms.warps import REACH
 
 _FIELD_SIDE = 21
-_POOLED = 3000
+_PEERS, _PROBES = 16, 300
 _SPARE_POINTS = 1.5  # times as many are tried, and those that most shapes have are kept
 _SAME = 1e-4  # of the diagonal: a mode that moves less is rounding
 
@@ -107,14 +108,13 @@ def statistics(members: Sequence[Placed], points: int = 512, modes: int = 8) -> 
 
 def _typical(members: Sequence[Placed]) -> int:
     """The one that has the parts that most have, and few others."""
-    each = -(-_POOLED // len(members))
-    pool = KDTree(np.vstack([member.samples.points[:each] for member in members]))
+    trees = [KDTree(member.samples.points) for member in members]
+    peers = [trees[index] for index in spread_indices(len(trees), _PEERS)]
 
-    def oddness(points: np.ndarray) -> float:
-        lacked, extra = KDTree(points).query(pool.data)[0], pool.query(points[:500])[0]
-        return np.square(lacked).mean() + np.square(extra).mean()
+    def apart(a: KDTree, b: KDTree) -> float:
+        return np.square(a.query(b.data[:_PROBES])[0]).mean()
 
-    return int(np.argmin([oddness(member.samples.points) for member in members]))
+    return int(np.argmin([sum(apart(a, b) + apart(b, a) for b in peers) for a in trees]))
 
 
 def _unit(member: Placed, points: np.ndarray) -> np.ndarray:
