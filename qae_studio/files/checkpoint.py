@@ -24,23 +24,28 @@ class Options:
     settings: TrainSettings
     category: str | None
     aligned: Sequence[Path]
+    old_axes: bool = False  # it was begun by 0.1.0, which saw some files in another pose
 
 
 class _Description(Struct, kw_only=True):
     settings: dict[str, Any]
     category: str | None = None  # format 1 has neither this nor `aligned`
     aligned: Texts = ()
+    old_axes: bool = True  # format 1 does not say so
     data: str  # the fingerprint of the shapes
     step: Annotated[int, Meta(ge=0)]
     seconds: float
     history: list[HistoryRow]
 
 
-def save_checkpoint(trainer: Trainer, path: Path, aligned: Sequence[Path] = ()) -> None:
+def save_checkpoint(
+    trainer: Trainer, path: Path, aligned: Sequence[Path] = (), old_axes: bool = False
+) -> None:
     description = _Description(
         settings=asdict(trainer.settings),
         category=trainer.model.categories[0],
         aligned=tuple(str(each.absolute()) for each in aligned),
+        old_axes=old_axes,
         data=trainer.data.fingerprint,
         step=trainer.step,
         seconds=trainer.seconds,
@@ -53,7 +58,7 @@ def checkpoint_options(path: Path) -> Options:
     with reading_tensors(path, "checkpoint", FORMAT) as (_, description):
         stored = checked(description, _Description)
         settings = TrainSettings.from_dict(stored.settings)
-        return Options(settings, stored.category, list(map(Path, stored.aligned)))
+        return Options(settings, stored.category, list(map(Path, stored.aligned)), stored.old_axes)
 
 
 def restore_checkpoint(trainer: Trainer, path: Path) -> None:

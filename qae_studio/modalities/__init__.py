@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qae_studio.files.discover import Source, find_sources, require_sources
 from qae_studio.modalities.depth_map import DepthModality
@@ -34,8 +35,11 @@ def modality_for(representation: Representation, files: Iterable[Path] = ()) -> 
     return next(each for each in choices if each.representation == representation)
 
 
-def training_modality(settings: TrainSettings, files: Iterable[Path] = ()) -> Modality:
-    return modality_for(settings.representation, files).at_resolution(settings.resolution)
+def training_modality(
+    settings: TrainSettings, files: Iterable[Path] = (), old_axes: bool = False
+) -> Modality:
+    modality: Any = modality_for(settings.representation, files).at_resolution(settings.resolution)
+    return replace(modality, old_axes=True) if old_axes else modality
 
 
 def find_inputs(paths: Iterable[Path]) -> list[Source]:

@@ -14,6 +14,7 @@ from qae_studio.files.atomic import write_atomic
 from qae_studio.files.images import IMAGE_SUFFIXES, encode_png, read_picture
 from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.meshes import Copy, read_shape
+from qae_studio.files.old_axes import read_with_old_axes
 from qae_studio.files.turned_image import plan_image_copy
 from qae_studio.geometry.depth import FARTHEST, SIZE, as_bytes, depth_map
 from qae_studio.geometry.packing import pack
@@ -57,9 +58,11 @@ class DepthModality(Modality[np.ndarray]):
     suffixes = IMAGE_SUFFIXES
     saved_as = ".png"
     side: int = SIZE
+    old_axes: bool = False
 
     def read(self, path: Path) -> np.ndarray:
-        return read_picture(path).depth if self.owns(path) else self.of_mesh(read_shape(path))
+        read = read_with_old_axes if self.old_axes else read_shape
+        return read_picture(path).depth if self.owns(path) else self.of_mesh(read(path))
 
     def of_mesh(self, shape: Shape) -> np.ndarray:
         return depth_map(shape)

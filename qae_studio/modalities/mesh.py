@@ -14,6 +14,7 @@ from qae_studio.errors import StudioError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.meshes import SUFFIXES, Copy, encode_mesh, plan_copy, read_shape
+from qae_studio.files.old_axes import read_with_old_axes
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.frames import Frame, declared_frame
 from qae_studio.geometry.packing import pack
@@ -38,9 +39,10 @@ class MeshModality(Modality[Shape]):
     saved_as = ".ply"
     is_solid = True
     side: int = 32
+    old_axes: bool = False
 
     def read(self, path: Path) -> Shape:
-        return read_shape(path)
+        return read_with_old_axes(path) if self.old_axes else read_shape(path)
 
     def of_mesh(self, shape: Shape) -> Shape:
         return shape

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,6 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from qae_studio.errors import FileError
 from qae_studio.files.checkpoint import restore_checkpoint
 from qae_studio.files.landmarks import Landmark, encode_csv, encode_slicer, read_csv
 from qae_studio.files.manifest import encode_manifest, read_manifest
@@ -102,10 +102,7 @@ def test_a_run_has_its_plan_and_its_curves(folder):
         np.testing.assert_equal({k: getattr(runs.load_trace(run), k) for k in arrays}, dict(arrays))
 
 
-STL_MOVED = pytest.mark.xfail(raises=FileError, strict=True, reason="0.1.0 read STL with +Y up")
-
-
-@pytest.mark.parametrize("number", [1, pytest.param(2, marks=STL_MOVED)], ids=["obj", "stl"])
+@pytest.mark.parametrize("number", [1, 2], ids=["obj", "stl"])
 def test_a_checkpoint_goes_on_from_where_it_stopped(folder, monkeypatch, number):
     def narrow(self, categories, usual=Voxels.architecture):
         sizes = {"encoder_widths": (4, 4), "view_size": 8, "decoder_widths": (1,)}
@@ -123,7 +120,10 @@ def test_a_checkpoint_goes_on_from_where_it_stopped(folder, monkeypatch, number)
     request = training.TrainRequest(
         run.plan.paths, run.model_path, run.plan.aligned, device="cpu", resume=True
     )
-    events = list(training.run_training(request))
+    with closing(training.run_training(request)) as begun:
+        events = [next(event for event in begun if isinstance(event, training.Progress))]
+    monkeypatch.setattr(training, "restore_checkpoint", restore_checkpoint)
+    events += training.run_training(request)  # from a checkpoint that this version wrote
     assert [event.step for event in events if isinstance(event, training.Progress)] == [4, 5, 6]
     model = load_model(run.model_path, CPU)
     assert model.settings == run.plan.settings and [row.step for row in model.history] == [1, 6]

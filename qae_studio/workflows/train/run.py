@@ -118,7 +118,9 @@ def run_training(
     if processes.leads:
         marks = {path: each.hint for path, each in by_path.items() if each.aligned and each.hint}
         yield Notes(tuple(advise(trainer, len(examples), marks)), terms)
-    yield from train_to_file(trainer, request.out, terms, request.previews, plan.options.aligned)
+    yield from train_to_file(
+        trainer, request.out, terms, request.previews, plan.options.aligned, plan.options.old_axes
+    )
 
 
 def train_to_file(
@@ -127,6 +129,7 @@ def train_to_file(
     terms: str = "",
     previews: bool = False,
     aligned: Sequence[Path] = (),
+    old_axes: bool = False,
 ) -> Iterator[Progress]:
     if not trainer.processes.leads:
         yield from trainer.run()
@@ -137,12 +140,12 @@ def train_to_file(
         if not np.isfinite(progress.error):
             raise StudioError("training diverged; try a lower learning rate")
         if progress.step in (1, progress.steps) or time.monotonic() - saved > _CHECKPOINT_SECONDS:
-            save_checkpoint(trainer, checkpoint, aligned)
+            save_checkpoint(trainer, checkpoint, aligned, old_axes)
             saved = time.monotonic()
         try:
             yield progress
         except GeneratorExit:  # between steps, so the state is whole; inside one it may not be
-            save_checkpoint(trainer, checkpoint, aligned)
+            save_checkpoint(trainer, checkpoint, aligned, old_axes)
             raise
     save_model(replace(trainer.finish(), terms=terms), out)
     checkpoint.unlink(missing_ok=True)
@@ -186,13 +189,19 @@ def _agreed_plan(request: TrainRequest, processes: ProcessGroup) -> _Plan:
         plan = _plan(request)
         lists = plan.options.aligned, plan.aligned, plan.unaligned
         names = ([str(path) for path in paths] for paths in lists)
-        told = [asdict(plan.settings), plan.options.category, plan.resuming, *names]
-    settings, category, resuming, *listed = processes.exchange(told)[0]
+        told = [
+            asdict(plan.settings),
+            plan.options.category,
+            plan.options.old_axes,
+            plan.resuming,
+            *names,
+        ]
+    settings, category, old_axes, resuming, *listed = processes.exchange(told)[0]
     named, aligned, unaligned = ([Path(name) for name in each] for each in listed)
     for path in (*request.paths, *named):
         if not os.path.lexists(path):
             raise UsageError(f"{path} is not on every machine; they must all see the same shapes")
-    options = Options(TrainSettings.from_dict(settings), category, named)
+    options = Options(TrainSettings.from_dict(settings), category, named, old_axes)
     return _Plan(options, resuming, aligned, unaligned)
 
 
@@ -204,9 +213,8 @@ def _resumed_options(request: TrainRequest, checkpoint: Path) -> Options:
         raise UsageError(
             f"the run's aligned shapes are no longer at {gone[0]}; name them with --aligned"
         )
-    return Options(
-        stored.settings, request.category or stored.category, request.aligned or stored.aligned
-    )
+    category, aligned = request.category or stored.category, request.aligned or stored.aligned
+    return replace(stored, category=category, aligned=aligned)
 
 
 def _plan(request: TrainRequest) -> _Plan:
@@ -234,7 +242,7 @@ def _find(paths: Sequence[Path], settings: TrainSettings) -> dict[str, Path]:
 def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict[Path, Example]]:
     """In the plan's order. From scratch the orienter sees only marks, to tell the model's frame."""
     settings, every = plan.settings, [*plan.aligned, *plan.unaligned]
-    modality = training_modality(settings, every)
+    modality = training_modality(settings, every, plan.options.old_axes)
     examples: dict[Path, Example] = {}
     done: set[Path] = set()
 
@@ -245,7 +253,7 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
 
     for paths, aligned in ((plan.aligned, True), (plan.unaligned, False)):
         seen: dict[Path, Seen] = {}
-        has_frame = modality.is_solid and settings.scores_poses
+        has_frame = modality.is_solid and settings.scores_poses and not plan.options.old_axes
         if paths and (has_frame if aligned else settings.is_guided):
             most, orienter = _MOST_MARKS if aligned else _MOST_HINTED, shipped_orienter(_CPU)
             with closing(look_at_some(paths, most, orienter, modality.side, processes)) as looks:
