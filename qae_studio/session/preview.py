@@ -4,9 +4,9 @@ import io
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
 from qae_studio.geometry.shape import Part, Shape
+from qae_studio.render.look import open_texture
 
 MOST_FACES = 16_000
 MOST_POINTS = 12_000
@@ -105,16 +105,6 @@ def _picked(part: Part, kept: np.ndarray, faces: np.ndarray) -> Part:
         vertex_colours=None if part.vertex_colours is None else part.vertex_colours[kept],
         uv=None if part.uv is None else part.uv[kept].astype(np.float32),
     )
-
-
-def open_texture(image_file: bytes, longest_side: int) -> Image.Image | None:
-    """None for an image that cannot be decoded: its part is drawn in a plain colour."""
-    try:
-        with Image.open(io.BytesIO(image_file)) as image:
-            image.thumbnail((longest_side, longest_side))
-            return image.convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return None
 
 
 def _small_texture(image_file: bytes) -> bytes | None:

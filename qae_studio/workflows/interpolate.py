@@ -113,19 +113,19 @@ def _check_targets(request: InterpolateRequest, steps: list[Path]) -> None:
 
 
 def _draw(request: InterpolateRequest, lines: Sequence[Interpolation]) -> Iterator[Path]:
-    camera = movie.Camera(request.size)
+    film = movie.Film(request.size)
     if request.filmstrip:
-        small = movie.Camera(min(request.size, _FILMSTRIP_WIDTH // request.steps))
+        small = movie.Film(min(request.size, _FILMSTRIP_WIDTH // request.steps))
         movie.save_picture(request.filmstrip, small.filmstrip(lines, request.steps))
         yield request.filmstrip
     if request.still:
-        movie.save_picture(request.still, camera.still([w.surface(request.at) for w in lines]))
+        movie.save_picture(request.still, film.still([w.surface(request.at) for w in lines]))
         yield request.still
-    camera = movie.Camera(min(request.size, _LARGEST_MOVIE))
+    film = movie.Film(min(request.size, _LARGEST_MOVIE))
     if request.movie:
-        movie.save_movie(request.movie, movie.there_and_back(camera.sweep(lines)))
+        movie.save_movie(request.movie, movie.there_and_back(film.sweep(lines)))
         yield request.movie
     if request.turntable:
         surfaces = [line.surface(request.at) for line in lines]
-        movie.save_movie(request.turntable, camera.turntable(surfaces))
+        movie.save_movie(request.turntable, film.turntable(surfaces))
         yield request.turntable

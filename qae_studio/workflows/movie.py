@@ -14,9 +14,8 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.inference.decoding import Interpolation, Surface
 from qae_studio.render.depth_picture import depth_picture
 from qae_studio.render.look import PAPER, Palette, rgb
-from qae_studio.render.raster import Colour, render_scene
-from qae_studio.render.scene import Camera as _Camera
-from qae_studio.render.scene import Item, Scene
+from qae_studio.render.raster import render_scene
+from qae_studio.render.scene import Camera, Item, Scene
 
 MOVIE_SUFFIXES = (".gif", ".mp4")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -30,7 +29,7 @@ class Film:
     """Draws each surface on a square of its own, as a view with this camera and palette would."""
 
     size: int = 512
-    camera: _Camera = Scene.camera
+    camera: Camera = Scene.camera
     palette: Palette = PAPER
 
     def picture(self, surface: Surface, series: int = 0) -> np.ndarray:
@@ -64,17 +63,6 @@ class Film:
     def turntable(self, surfaces: Sequence[Surface]) -> Iterator[np.ndarray]:
         for angle in np.linspace(0, 360, TURNTABLE_FRAMES, endpoint=False):
             yield replace(self, camera=self.camera.orbited(-angle, 0)).still(surfaces)
-
-
-def Camera(size: int, view: np.ndarray | None = None, background: Colour = (1, 1, 1)) -> Film:
-    """A Film for a caller that has only a view's rotation and one colour."""
-    camera = _Camera()
-    if view is not None:
-        x, y, z = view[2]
-        camera = _Camera(np.degrees(np.arctan2(x, z)), np.degrees(np.arcsin(y)))
-    stage = "#" + bytes(round(255 * level) for level in background).hex()
-    grid = PAPER.grid if sum(background) > 1.5 else PAPER.top
-    return Film(size, camera, Palette(stage, stage, grid))
 
 
 def eased(phase: float) -> float:

@@ -60,7 +60,8 @@ class DecodedView(View3D):
         self._start()
 
     def _show_surface(self) -> None:
-        self.update()
         if isinstance(self.surface, Shape):
             self.show_item(decoded_item(self.surface, self._series))
             self.set_message("" if self.surface.is_mesh else "The model decodes nothing here.")
+        else:
+            self.update()

@@ -6,15 +6,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtGui import QAction, QColor
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qae_studio.gui.explore.interpolation import FILM_STEPS
 from qae_studio.gui.explore.page import Exhibit
 from qae_studio.gui.saving import ask_where
 from qae_studio.gui.theme import theme
+from qae_studio.gui.view3d.request import palette_of
 from qae_studio.gui.workspace import Studio
 from qae_studio.modalities import modality_of
+from qae_studio.render.look import Palette
 
 LANE = "export-explore"
 _MESHES = {"PLY mesh": ".ply", "OBJ mesh": ".obj", "STL mesh": ".stl", "glTF binary": ".glb"}
@@ -47,22 +49,21 @@ KINDS = {
 }
 
 
-def _write(kind: str, exhibit: Exhibit, path: Path, background: QColor) -> Iterator[float]:
+def _write(kind: str, exhibit: Exhibit, path: Path, palette: Palette) -> Iterator[float]:
     """Yields the share of a movie that is drawn, so that quitting need not wait for it."""
     from qae_studio.workflows import movie
 
-    colour = background.redF(), background.greenF(), background.blueF()
-    camera = movie.Camera(KINDS[kind].size, exhibit.camera.rotation, colour)
+    film = movie.Film(KINDS[kind].size, exhibit.camera, palette)
     if kind in ("mesh", "image"):
         modality_of([path]).save(path, exhibit.surfaces[0])
     elif kind == "still":
-        movie.save_picture(path, camera.still(exhibit.surfaces))
+        movie.save_picture(path, film.still(exhibit.surfaces))
     elif kind == "filmstrip":
-        movie.save_picture(path, camera.filmstrip(exhibit.lines, FILM_STEPS))
+        movie.save_picture(path, film.filmstrip(exhibit.lines, FILM_STEPS))
     else:
         sweeps = kind == "movie"
         frames: list[np.ndarray] = []
-        for frame in camera.sweep(exhibit.lines) if sweeps else camera.turntable(exhibit.surfaces):
+        for frame in film.sweep(exhibit.lines) if sweeps else film.turntable(exhibit.surfaces):
             frames.append(frame)
             yield len(frames) / (movie.SWEEP_FRAMES if sweeps else movie.TURNTABLE_FRAMES)
         movie.save_movie(path, movie.there_and_back(frames) if sweeps else frames)
@@ -99,7 +100,7 @@ class ExportMenu(QMenu):
         session.notify(f"Exporting {path.name}…")
         session.jobs.submit(
             LANE,
-            partial(_write, kind, exhibit, path, QColor(theme.colours.panel)),
+            partial(_write, kind, exhibit, path, palette_of(theme.colours)),
             on_item=lambda share: session.notify(f"Exporting {path.name}… {share:.0%}"),
             on_done=lambda _: session.notify(f"Saved {path}"),
         )
