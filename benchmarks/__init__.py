@@ -10,5 +10,6 @@ BENCHMARKS = {
     "scale": "Memory and start of `train` on many files",
     "speed": "Training, posing and `align`, beside a plain Conv3d orbit",
     "unlabelled": "Time and alignment of `train --from-scratch`",
+    "warps": "3D matches on people's keypoints, and morphs of the real meshes",
     "window": "The window's responsiveness",
 }

@@ -1,4 +1,4 @@
-"""`qae-studio bench window`: the window's speed and memory, measured on the real window."""
+"""The window's speed and memory, measured on the real window."""
 
 import os
 import subprocess

@@ -24,7 +24,6 @@ _MAKERS = (
     "modalities/*.py",
     "inference/**/*.py",
     "workflows/train/*.py",
-    "tasks/teach.py",
 )
 
 

@@ -10,10 +10,7 @@ from tests.session.shapes import make_doubtful, write_shape, write_variants
 
 
 def groups_of(session):
-    found = []
-    corrections.find_frame_groups(session.finish(), found.extend)
-    session.finish()
-    return found
+    return corrections.find_frame_groups(corrections.grouping_key(session.finish()))
 
 
 @pytest.fixture
