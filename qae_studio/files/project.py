@@ -41,6 +41,7 @@ _KIND = "QAE Studio project"
 # An outdated one was the user's, for a file that has changed since.
 Review = Literal["open", "grouped", "turned", "accepted", "outdated"]
 Preset = Literal["format", Program, "custom", "manifest"]
+_Metres = Annotated[float, Meta(gt=1e-30, lt=1e30, description="a length in metres, above 0")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,7 @@ class SavedRow:
     gather: tuple[Path, ...] = ()  # real folders and files: companions are copied only from these
     stated: Stated = field(default_factory=Stated)  # how the user says that the source stands
     alone: bool = False  # the user has refused its folder's convention
+    unit: float | None = None  # metres in one of the file's numbers, if the user has said
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,7 @@ class _StoredRow(Struct, kw_only=True):
     locked: bool = False
     example: bool = False
     alone: bool = False
+    unit: _Metres | None = None
     frame: Axes | UnsetType = UNSET
     shift: Annotated[tuple[float, ...], Meta(description="3 numbers")] | UnsetType = UNSET
     seal: _StoredSeal | None = None

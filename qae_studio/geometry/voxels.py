@@ -17,7 +17,11 @@ def simplify(shape: Shape, resolution: int = 32) -> Shape:
     points, normals = sample_points(shape, resolution)
     normals = np.zeros_like(points) if normals is None else normals
     return Shape(
-        points, declared_up=shape.declared_up, normals=normals, declared_front=shape.declared_front
+        points,
+        declared_up=shape.declared_up,
+        normals=normals,
+        declared_front=shape.declared_front,
+        unit=shape.unit,
     )
 
 

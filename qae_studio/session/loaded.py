@@ -36,6 +36,8 @@ class Loaded:
     is_far: bool  # from its origin
     triangles: int
     points: int
+    side: float = 1.0  # the longest of its box, in the file's numbers
+    unit: float | None = None  # metres in one of those, if the file says
     stamp: Seal | None = None
     earlier: Seal | None = None  # the seal that its row came with, if that is of the same bytes
 
@@ -79,6 +81,8 @@ def prepare(shape: Shape) -> Loaded:
         is_far=is_far(shape),
         triangles=len(shape.faces),
         points=len(shape.vertices),
+        side=float(shape.extents().max()),
+        unit=shape.unit,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qae_studio.geometry.cubes import solid
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.render.look import open_texture
 
@@ -14,34 +15,17 @@ _TEXTURE_SIDE = 192
 _LATTICES = (8192, 160, 112, 80, 56, 36)  # the first only welds
 
 
-def voxel_cubes(grid: np.ndarray) -> Shape:
-    """The outer faces of a bool grid's cells. Its longest side spans the unit cube."""
-    padded = np.pad(grid, 1)
-    quads = []
-    for axis in range(3):
-        along, u, v = np.roll(np.eye(3), -axis, axis=0)
-        for side, corners in ((1, [0 * u, u, u + v, v]), (-1, [0 * u, v, u + v, u])):
-            cells = np.argwhere(padded & ~np.roll(padded, -side, axis)) - 1
-            quads.append(cells[:, None] + np.array(corners) + along * (side > 0))
-    vertices = (np.concatenate(quads).reshape(-1, 3) - np.array(grid.shape) / 2) / max(grid.shape)
-    firsts = np.arange(0, len(vertices), 4, dtype=np.int32)[:, None, None]
-    return Shape(vertices, (firsts + np.array([(0, 1, 2), (0, 2, 3)], np.int32)).reshape(-1, 3))
-
-
 def drawable(shape: Shape) -> Shape:
     """The whole shape, centred on its box with a longest side of 1, in single precision."""
+    shape = solid(shape)
     low, high = shape.bounds()
-    if shape.cell_size:
-        cells = np.floor((shape.vertices - low) / shape.cell_size).astype(int)
-        grid = np.zeros(cells.max(axis=0) + 1, bool)
-        grid[tuple(cells.T)] = True
-        return drawable(voxel_cubes(grid))
 
     def fitted(points: np.ndarray) -> np.ndarray:
         return ((points - (low + high) / 2) / (high - low).max()).astype(np.float32)
 
     parts = tuple(replace(part, vertices=fitted(part.vertices)) for part in shape.parts)
-    return Shape(fitted(shape.vertices), shape.faces, parts=parts)
+    unit = shape.unit and shape.unit * float((high - low).max())  # its true size stays
+    return Shape(fitted(shape.vertices), shape.faces, parts=parts, unit=unit)
 
 
 def surface_points(shape: Shape, count: int) -> np.ndarray:
@@ -74,6 +58,7 @@ def lighten(shape: Shape) -> Shape:
             replace(part, texture=textures.get(part.texture or b""))
             for part in (lighter if shape.parts else ())
         ),
+        unit=shape.unit,
     )
 
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication, QOpenGLContext
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QStackedWidget
 
+from qae_studio.geometry.cubes import voxel_cubes
 from qae_studio.geometry.generated.primitives import ball
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.gui.theme import theme
@@ -19,7 +20,6 @@ from qae_studio.gui.view3d.tools import Tool
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.workspace import Studio
 from qae_studio.render.scene import Camera, Item
-from qae_studio.session.preview import voxel_cubes
 from qae_studio.workflows.movie import Film
 from tests.gui.driving import array_of, pause, pixels, press, wait_until
 

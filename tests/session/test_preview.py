@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from qae_studio.geometry.cube import ROTATIONS
+from qae_studio.geometry.cubes import voxel_cubes
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.session import preview
@@ -21,7 +22,7 @@ def sheet(side):
 
 @given(arrays(bool, (3, 4, 2)))
 def test_cubes_enclose_exactly_the_filled_cells(grid):
-    cubes = preview.voxel_cubes(grid)
+    cubes = voxel_cubes(grid)
     volume = np.linalg.det(cubes.vertices[cubes.faces]).sum() / 6
     assert np.isclose(volume, grid.sum() / 4**3)
 

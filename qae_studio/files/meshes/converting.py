@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
-
 from qae_studio.errors import FileError
 from qae_studio.files.meshes import detail, glb_writing, gltf
 from qae_studio.files.meshes.baking import affine
@@ -13,8 +11,8 @@ from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.file_sets import numbered_files, split_name
 from qae_studio.files.meshes.formats import format_for
 from qae_studio.files.meshes.patching import Turn, Writer, writing
-from qae_studio.files.meshes.polygons import fans
 from qae_studio.files.meshes.references import drawing_only_from, locate
+from qae_studio.geometry.cubes import solid
 from qae_studio.geometry.frames import AXES, Frame, axis_name
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.units import UNITS, conversion
@@ -64,29 +62,11 @@ def plan(
         if always := _LEFT_OUT.get(format_for(path.suffix).name):
             detail.leave_out([always])
         name = path.stem.encode(errors="replace").decode()
-        data = glb_writing.encode(_solid(shape).moved(turn.placement), name)
+        data = glb_writing.encode(solid(shape).moved(turn.placement), name)
     _note_files(report, companions)
     if report.left_out:
         companions.note(f"not carried into the GLB: {', '.join(sorted(report.left_out))}")
     return writing([data]), turn
-
-
-def _solid(shape: Shape) -> Shape:
-    """Voxels as the outer faces of their cubes."""
-    if not shape.cell_size:
-        return shape
-    low = shape.bounds()[0]
-    cells = ((shape.vertices - low) / shape.cell_size).astype(int)
-    filled = np.zeros(cells.max(axis=0) + 2, bool)  # the spare layer is index -1 too
-    filled[tuple(cells.T)] = True
-    squares = []
-    for normal in np.array(list(AXES.values())):
-        across = np.roll(np.abs(normal), 1)
-        up = np.cross(normal, across)
-        outline = (normal + np.array([-across - up, across - up, across + up, up - across])) / 2
-        squares.append(cells[~filled[tuple((cells + normal).T)], None] + 0.5 + outline)
-    corners = low + shape.cell_size * np.concatenate(squares).reshape(-1, 3)
-    return Shape(corners, fans(np.full(len(corners) // 4, 4)))
 
 
 def _note_files(report: detail.Report, companions: Companions) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
+from qae_studio.geometry.cubes import voxel_cubes
 from qae_studio.geometry.pose import Candidate
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.align.candidates import Candidates
@@ -18,7 +19,6 @@ from qae_studio.render.scene import Item
 from qae_studio.session.derived import Latest
 from qae_studio.session.document import same_rotation
 from qae_studio.session.encoding import Encoding
-from qae_studio.session.preview import voxel_cubes
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
