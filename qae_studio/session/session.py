@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from qae_studio.session.state import SessionState, open_ready_model
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
+    from qae_studio.session.surfaces import Surfaces
 
 MOST_SHAPES = 10_000
 TOO_MANY = f"The window holds up to {MOST_SHAPES:,} shapes. For more, use: qae-studio align"
@@ -43,6 +44,13 @@ class Session(SessionState):
     def shelf(self) -> Shelf:
         """The one that is shown."""
         return self.shelves[self.shown]
+
+    @cached_property
+    def surfaces(self) -> Surfaces:
+        """For Match and the statistics. It loads SciPy, so a job imports its module first."""
+        from qae_studio.session.surfaces import Surfaces
+
+        return Surfaces(self)
 
     @property
     def rows(self) -> Mapping[Path, Row]:

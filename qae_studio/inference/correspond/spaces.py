@@ -45,6 +45,11 @@ def place(surface: Surface, reference: Samples) -> Placed:
     return Placed(surface, fit_warp(surface.samples, reference))
 
 
+def reference_for(surfaces: Sequence[Surface], category: str | None = None) -> Samples:
+    """What the shapes of one kind are placed on. Shapes of several kinds have no useful mean."""
+    return mean_reference(surfaces)
+
+
 def mean_reference(surfaces: Sequence[Surface]) -> Samples:
     """The mean of up to 32 of them: some samples of each, all warped onto one another.
 

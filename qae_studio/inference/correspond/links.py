@@ -1,0 +1,26 @@
+"""The way from one shape to another, whatever their poses, in the coordinates of their files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qae_studio.inference.correspond.carrying import Matches, carry
+from qae_studio.inference.correspond.spaces import Placed, fit_pair
+from qae_studio.inference.correspond.standing import Standing, stood_like
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    source: Standing
+    target: Standing
+    placed: tuple[Placed, Placed]
+
+    def carry(self, points: np.ndarray) -> Matches:
+        found = carry(self.source.upright(points), *self.placed)
+        return found._replace(points=self.target.own(found.points))
+
+
+def link(source: Standing, target: Standing) -> Link:
+    """It depends on these two alone, so no other shape of a library can spoil it."""
+    target = stood_like(source, target)
+    return Link(source, target, fit_pair(source.surface, target.surface))

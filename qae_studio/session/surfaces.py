@@ -1,0 +1,116 @@
+"""The document's meshes as the 3D warps see them, and a collection of them in one space."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from qae_studio.files.meshes import read_shape
+from qae_studio.files.seal import Seal
+from qae_studio.geometry.shape import Shape
+from qae_studio.inference.correspond import Placed, Standing, place, reference_for
+from qae_studio.inference.correspond.standing import Leeway, leeway_of
+from qae_studio.session.derived import Derived, Key, Latest, in_turn, in_workers
+from qae_studio.session.events import Event
+from qae_studio.session.preview import drawable, lighten
+from qae_studio.session.state import SessionState
+from qae_studio.transforms.warps_fit import Samples
+from qae_studio.workflows.match.solids import Stance
+
+LANES = "surfaces", "warps"
+
+_MOST_DETAIL = 60_000  # faces or points; a larger shape is kept as a light copy
+
+
+class Surfaces:
+    """Each is prepared from its file, in its present pose, while anyone wants it."""
+
+    def __init__(self, session: SessionState) -> None:
+        self._session = session
+        self._wanted: dict[Hashable, list[Path]] = {}
+        self._standing = Derived[Path, Standing](
+            session.jobs, "surfaces", in_workers(_read), at_once=8
+        )
+        self.values, self.errors = self._standing.values, self._standing.errors
+        self.stored = self._standing.stored
+
+    def want(self, who: Hashable, paths: Iterable[Path]) -> None:
+        """Call it again after any change of the document. The first paths come first."""
+        self._wanted[who] = list(paths)
+        keys = {p: self._key(p) for own in (self._wanted[who], *self._wanted.values()) for p in own}
+        self._standing.want({path: key for path, key in keys.items() if key})
+
+    def stance(self, path: Path) -> Stance:
+        """Also of a shape that has left the document, with points still on it."""
+        row = self._session.document.rows.get(path)
+        if row is None:
+            kept = self._standing.keys.get(path)
+            return Stance(*kept[:2]) if kept else Stance(None, "up")
+        if row.checked:
+            return Stance(row.rotation, "front" if row.is_frontless else "none")
+        return Stance(row.rotation, leeway_of(row.up_confidence, row.front_confidence))
+
+    def _key(self, path: Path) -> Key | None:
+        session = self._session
+        row, loaded = session.document.rows.get(path), session.shapes.get(path)
+        if row and (loaded is None or (row.pending and not session.model_error)):
+            return None
+        return *self.stance(path), loaded and loaded.stamp
+
+
+class Collection:
+    """Shapes of one kind, placed in one reference space. Each `surface` is upright."""
+
+    def __init__(self, session: SessionState, surfaces: Surfaces) -> None:
+        self.changed = Event()
+        self._surfaces = surfaces
+        self._paths: list[Path] = []
+        self._category: str | None = None
+        self._reference: Latest[Samples] = Latest(session.jobs, "warps", reference_for, self._go_on)
+        self._placed = Derived[Path, Placed](session.jobs, "warps", in_turn(place), at_once=4)
+        self._placed.stored.connect(lambda _: self.changed.emit())
+        surfaces.stored.connect(lambda path: self._go_on() if path in self._paths else None)
+
+    @property
+    def members(self) -> dict[Path, Placed]:
+        """Those that are placed so far, in the order in which they were wanted."""
+        placed = self._placed.values
+        return {path: placed[path] for path in self._paths if path in placed}
+
+    @property
+    def errors(self) -> dict[Path, str]:
+        errors = self._surfaces.errors | self._placed.errors
+        return {path: errors[path] for path in self._paths if path in errors}
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.members) + len(self.errors) == len(self._paths)
+
+    def want(self, paths: Iterable[Path], category: str | None = None) -> None:
+        """Call it again after any change of the document."""
+        self._paths, self._category = list(paths), category
+        self._surfaces.want(self, self._paths)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        known = self._surfaces
+        ready = {path: known.values[path].surface for path in self._paths if path in known.values}
+        if ready and all(path in ready or path in known.errors for path in self._paths):
+            self._reference.want(tuple(ready.values()), self._category)
+        else:
+            self._reference.clear()
+        reference = self._reference.value
+        self._placed.want({p: (each, reference) for p, each in ready.items() if reference})
+        self.changed.emit()
+
+
+def _read(path: Path, rotation: np.ndarray | None, leeway: Leeway, _: Seal | None) -> Standing:
+    """Runs in a reader process."""
+    standing = Stance(rotation, leeway).of(read_shape(path))
+    shape = standing.surface.shape
+    if (len(shape.faces) or len(shape.vertices)) <= _MOST_DETAIL:
+        return standing
+    light, (low, high) = lighten(drawable(shape)), shape.bounds()
+    shape = Shape(light.vertices.astype(float) * (high - low).max() + (low + high) / 2, light.faces)
+    return replace(standing, surface=replace(standing.surface, shape=shape))
