@@ -23,6 +23,7 @@ from qae_studio.errors import UsageError
 from qae_studio.files.conventions import PRESETS, Program
 from qae_studio.files.manifest import MANIFEST_NAME, ManifestRow
 from qae_studio.geometry.frames import Origin, Stated, parse_axis
+from qae_studio.runtime.importing import import_for_good
 
 if TYPE_CHECKING:
     from qae_studio.inference.orient.conventions import Convention
@@ -110,8 +111,10 @@ def align(
         gather=gather or (),
         on_copies=lambda folder, count: skipped.append(name_copies(folder, count)),
     )
+    task.start_readers(sources)
+    import_for_good("torch")  # slow, so a wrong call is refused first
 
-    from qae_studio.inference.models import open_model  # slow, so a wrong call is refused first
+    from qae_studio.inference.models import open_model
 
     modality = modality_of(source.path for source in sources)
     with joined(device) as (processes, where):

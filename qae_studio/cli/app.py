@@ -1,5 +1,7 @@
 """The `qae-studio` program. A first argument that is no command is something to open."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -48,7 +50,9 @@ for command in COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # or the interpreter ends by sorting through all of torch
     first_words = {"-h", "--help", *(command.__name__ for command in COMMANDS)}
     if not arguments or arguments[0] not in first_words:
         arguments = ["window", *arguments]

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree
-from scipy.spatial.transform import Rotation
+import scipy
 
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, turn_degrees
 from qae_studio.geometry.sampling import spread_indices
@@ -38,8 +37,8 @@ class AxisFinder:
         self._normals = self._surface_normals(cloud)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self._some, balanced_tree=False)
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self._some, balanced_tree=False)
 
     def axes(self, rotation: np.ndarray, cue: str) -> Axes:
         along = np.abs(self._normals @ rotation.T) > np.cos(np.radians(_FLAT_DEGREES))
@@ -163,7 +162,7 @@ def degrees_off(rotation: np.ndarray) -> float:
 
 
 def untilted(rotation: np.ndarray, tilt: np.ndarray) -> np.ndarray:
-    return Rotation.from_rotvec(-tilt).as_matrix() @ rotation
+    return scipy.spatial.transform.Rotation.from_rotvec(-tilt).as_matrix() @ rotation
 
 
 def flattest(guesses: list[Axes]) -> Axes:
@@ -230,7 +229,7 @@ def _outline_angles(flat: np.ndarray) -> dict[str, float]:
     """The edges of the hull of points (N, 2) that make the smallest box, and the longest ones."""
     if len(flat) < 4:
         return {}
-    corners = flat[ConvexHull(flat, qhull_options="QJ").vertices]
+    corners = flat[scipy.spatial.ConvexHull(flat, qhull_options="QJ").vertices]
     edges = np.roll(corners, -1, axis=0) - corners
     angles = np.arctan2(edges[:, 1], edges[:, 0])
     along = corners @ np.array([np.cos(angles), np.sin(angles)])

@@ -1,7 +1,7 @@
 """The directions of a depth map's edges, which fix its angle more finely than its outline does."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 from scipy.special import softmax
 
 DIRECTIONS = 180
@@ -13,14 +13,14 @@ _WEIGHT = 12.0  # of a perfect likeness, in logits
 def edge_directions(depth: np.ndarray) -> np.ndarray:
     """(180,): how much edge lies at each degree. Turning the picture rolls it by as many."""
     right, down = (
-        ndimage.gaussian_filter(depth, 1.2, order=order, mode="constant")
+        scipy.ndimage.gaussian_filter(depth, 1.2, order=order, mode="constant")
         for order in ((0, 1), (1, 0))
     )
     # Squared, the two sides of a thin leg add up instead of cancelling.
-    doubled = ndimage.gaussian_filter((right - 1j * down) ** 2, 1.5).ravel()
+    doubled = scipy.ndimage.gaussian_filter((right - 1j * down) ** 2, 1.5).ravel()
     degrees = np.rint(np.angle(doubled, deg=True) / 2).astype(int) % DIRECTIONS
     amounts = np.bincount(degrees, np.sqrt(np.abs(doubled)), DIRECTIONS)
-    amounts = ndimage.gaussian_filter1d(amounts, 1.5, mode="wrap")
+    amounts = scipy.ndimage.gaussian_filter1d(amounts, 1.5, mode="wrap")
     return (amounts - amounts.mean()) / (np.linalg.norm(amounts) or 1)
 
 

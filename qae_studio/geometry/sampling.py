@@ -6,7 +6,7 @@ Nothing here is random or tied to the axes, so sampling a turned shape gives the
 from itertools import product
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from qae_studio.geometry.shape import Shape
 
@@ -81,7 +81,7 @@ def close_gaps(points: np.ndarray, cell: float, most: int) -> np.ndarray:
     """Join the points of a sparse cloud to their neighbours; a dense one is left as it is."""
     if len(points) <= _NEIGHBOURS or len(points) * _NEIGHBOURS > most:
         return points
-    tree = KDTree(points, balanced_tree=False)
+    tree = scipy.spatial.KDTree(points, balanced_tree=False)
     probes = points[spread_indices(len(points), 200)]
     reach = np.median(tree.query(probes, _NEIGHBOURS + 1)[0][:, -1])
     if reach < 0.8 * cell:

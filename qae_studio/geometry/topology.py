@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Shape
@@ -30,8 +29,10 @@ class Topology:
     def pieces(self) -> np.ndarray:
         """(F,): the number of each face's connected piece."""
         starts, ends = self._corners[:, :2].ravel(), self._corners[:, 1:].ravel()
-        graph = coo_array((np.ones(len(starts), bool), (starts, ends)), (self._places,) * 2)
-        return connected_components(graph, directed=False)[1][self._corners[:, 0]]
+        links = np.ones(len(starts), bool), (starts, ends)
+        graph = scipy.sparse.coo_array(links, (self._places,) * 2)
+        _, pieces = scipy.sparse.csgraph.connected_components(graph, directed=False)
+        return pieces[self._corners[:, 0]]
 
     @cached_property
     def creases(self) -> np.ndarray:

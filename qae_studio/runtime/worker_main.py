@@ -2,12 +2,14 @@
 
 import os
 import pickle
+import sys
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from qae_studio.errors import FileError, StudioError
+from qae_studio.runtime.importing import import_for_good
 
 
 def main() -> None:
@@ -18,6 +20,7 @@ def main() -> None:
     os.dup2(nowhere, 1)
     waiting: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    import_for_good(*sys.argv[1:])
 
     def send(finished: bool, reply: Any) -> None:
         pickle.dump((finished, reply), replies, pickle.HIGHEST_PROTOCOL)

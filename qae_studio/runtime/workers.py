@@ -31,9 +31,9 @@ _KEPT_IDLE = 8  # once no batch is running
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "qae_studio.runtime.worker_main"],
+            [sys.executable, "-P", "-m", "qae_studio.runtime.worker_main", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -67,6 +67,12 @@ def _take_worker() -> _Worker:
             worker.end()
         return worker
     return _Worker()
+
+
+def start_workers(count: int, *modules: str) -> None:
+    """Ahead of their work, so that they import these modules while this process imports its own."""
+    for _ in range(min(count, WORKERS, _KEPT_IDLE) - len(_idle)):
+        _idle.append(_Worker(*modules))
 
 
 @atexit.register

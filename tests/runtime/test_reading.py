@@ -85,3 +85,12 @@ def test_no_more_workers_start_than_there_are_files(tmp_path, monkeypatch):
     workers.end_idle_workers()
     assert len(list(read_shapes([write_obj(tmp_path / "a.obj")] * 2))) == 2
     assert 1 <= len(workers._idle) <= 2
+
+
+def test_a_worker_that_was_started_ahead_gets_the_work_with_its_modules_loaded(tmp_path):
+    workers.end_idle_workers()
+    for _ in range(2):
+        workers.start_workers(1, "wave")
+    (started,) = workers._idle
+    ((_, (pid, modules)),) = read_shapes([write_obj(tmp_path / "a.obj")], then=loaded_modules)
+    assert pid == started.process.pid and "wave" in modules

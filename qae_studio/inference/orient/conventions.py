@@ -120,19 +120,21 @@ def _hypotheses(declared_up: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(H, 31) chances of a pose of each kind; log priors; the usual up, or 6 for none."""
     declared = Frame.with_up(declared_up).matrix
     rival = "+Y" if declared_up == "+Z" else "+Z"
+    kinds = _STRAYS, _OTHER_FRONTS, _ASKEW_STRAYS
+    stray, turned, askew = np.array(list(product(*kinds))).T[..., None]
+    of_shares = np.prod(list(product(*(kind.values() for kind in kinds))), axis=1)
     rows = []
     for pose, up in enumerate(UP_OF):
         name = axis_name(declared @ UPS[up])
         usual = np.allclose(ROTATIONS[pose] @ declared.T, Frame.with_up(name).matrix.T)
         chance = {declared_up: _DECLARED_UP, rival: _RIVAL_UP}.get(name, _OTHER_UP)
         chance *= _USUAL_FRONT if usual else (1 - _USUAL_FRONT) / 3
-        for stray, turned, askew in product(_STRAYS, _OTHER_FRONTS, _ASKEW_STRAYS):
-            kept = (1 - turned) * (np.arange(24) == pose) + turned / 4 * (up == UP_OF)
-            square = (1 - stray) * (1 - _YAWED) * kept + stray * (1 - askew) / 24
-            yawed = (1 - stray) * _YAWED / 4 * (np.arange(6) == up)
-            prior = chance * _STRAYS[stray] * _OTHER_FRONTS[turned] * _ASKEW_STRAYS[askew]
-            rows.append((np.r_[square, yawed, stray * askew / 24], prior, up if stray < 0.5 else 6))
-    chances, priors, ups = map(np.array, zip(*rows, strict=True))
+        kept = (1 - turned) * (np.arange(24) == pose) + turned / 4 * (up == UP_OF)
+        square = (1 - stray) * (1 - _YAWED) * kept + stray * (1 - askew) / 24
+        yawed = (1 - stray) * _YAWED / 4 * (np.arange(6) == up)
+        ups = np.where(stray[:, 0] < 0.5, up, 6)
+        rows.append((np.hstack([square, yawed, stray * askew / 24]), chance * of_shares, ups))
+    chances, priors, ups = map(np.concatenate, zip(*rows, strict=True))
     return chances, np.log(priors), ups
 
 

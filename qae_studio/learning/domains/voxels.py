@@ -1,7 +1,7 @@
 """Voxel grids, under the 24 rotations of the cube."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 from torch import Tensor, nn
 
 from qae_studio.learning.batches import Arrays, Batch, Layout
@@ -56,9 +56,10 @@ class Voxels(PosedDomain):
         strength = random.choice([0.0, 0.5, 1.0], (size, 1), p=[0.1, 0.3, 0.6])
         # Past a ratio of two, a shell's cells would part and leave holes.
         stretch = np.exp(strength * random.uniform(-0.28, 0.28, (size, 3)))
+        turns = scipy.spatial.transform.Rotation.from_rotvec(tilts)
         return {
             "tilts": tilts,
-            "linear": Rotation.from_rotvec(tilts).as_matrix() * stretch[:, None],
+            "linear": turns.as_matrix() * stretch[:, None],
             "bend": strength[..., None] * random.uniform(-0.14, 0.14, (size, 3, 1)),
             "hollow": 1.0 * (random.random((size, 1, 1, 1)) < _HOLLOW_SHARE),
         }

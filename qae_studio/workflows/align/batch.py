@@ -21,11 +21,12 @@ from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.seal import short_digest
 from qae_studio.geometry.frames import Frame, Origin, Stated
 from qae_studio.geometry.pose import Rule
+from qae_studio.geometry.survey import LIBRARIES
 from qae_studio.inference.orient.conventions import Convention, infer
 from qae_studio.inference.orient.deciding import decide
 from qae_studio.modalities import Modality, find_inputs, modality_for
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
-from qae_studio.runtime.workers import run_in_workers
+from qae_studio.runtime.workers import run_in_workers, start_workers
 from qae_studio.workflows.align.earlier_copies import without_copies
 from qae_studio.workflows.align.weighing import Scales, Weighed, weigh_files
 from qae_studio.workflows.export import ExportItem, export
@@ -91,6 +92,11 @@ def find_batch(
     if not dry_run and all(file_place(out / s.relative) == file_place(s.path) for s in sources):
         raise UsageError(f"the copies would replace their sources in {out}; choose another folder")
     return sources
+
+
+def start_readers(sources: Sequence[Source]) -> None:
+    """Before the model is opened, so that they get ready meanwhile."""
+    start_workers(len(sources), weigh_files.__module__, drafted.__module__, *LIBRARIES)
 
 
 def align(
