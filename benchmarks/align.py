@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks import objects
+from benchmarks import objects, without_modelnet
 from benchmarks.cases import Case, Outcome, Trial, as_a_folder, makers, modelnet
 from benchmarks.misses import save_misses
 from benchmarks.rivals import Rivals
@@ -49,6 +49,9 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         )
         for name in model.categories
     }
+
+    if (data / "objects").is_dir():
+        yield from without_modelnet.run(model, data, libraries.get("makers", []), quick)
 
     misses = []
     for library, cases in libraries.items():

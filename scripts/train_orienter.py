@@ -17,7 +17,7 @@ import numpy as np
 import torch
 import typer
 
-from qae_studio.bundled import ORIENTER
+from qae_studio.bundled import OPEN_ORIENTER, ORIENTER
 from qae_studio.cli.common import Device
 from qae_studio.files.orienter_file import save_orienter
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
@@ -125,14 +125,14 @@ def _upright(network: OrbitNetwork, pool: Pool) -> str:
 
 def main(
     data: Annotated[Path, typer.Option()],
-    out: Path = ORIENTER,
+    out: Path | None = None,
     modelnet: bool = True,
     steps: int = JUDGE.settings.steps,
     scout_steps: int = SCOUT.settings.steps,
     generated: Annotated[int, typer.Option(help="Shapes of each generated kind.")] = 30,
     device: Device = "auto",
 ) -> None:
-    where = choose_device(device)
+    where, out = choose_device(device), out or (ORIENTER if modelnet else OPEN_ORIENTER)
     shapes = [
         *sources.objects(data, "train"),
         *sources.modelnet(data),

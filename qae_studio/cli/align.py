@@ -12,7 +12,6 @@ import typer
 from qae_studio.cli.common import (
     CategoryName,
     Device,
-    ModelFile,
     Paths,
     PoseRule,
     progress_bar,
@@ -46,7 +45,12 @@ def align(
     paths: Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the copies.")],
     category: CategoryName = None,
-    model: ModelFile = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A model of your own, or without-modelnet for commercial work."
+        ),
+    ] = None,
     preset: Annotated[
         Program | None,
         typer.Option(help="The up and front of the program that the copies are for."),

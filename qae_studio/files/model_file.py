@@ -36,6 +36,7 @@ class _Description(Struct, kw_only=True, omit_defaults=True):
     history: tuple[HistoryRow, ...]
     terms: str
     general: bool = False
+    avoids_modelnet: bool = False
     edges: tuple[Annotated[float, Meta(ge=-1, le=1)], ...] = ()
     lesson_categories: tuple[str, ...]
     mark_categories: tuple[str, ...] = ()
@@ -56,6 +57,7 @@ def save_model(model: Model, path: Path) -> None:
         categories=model.kinds,
         settings=asdict(model.settings),
         general=model.is_general,
+        avoids_modelnet=model.avoids_modelnet,
         lesson_categories=model.lessons.categories if model.lessons else (),
         mark_categories=model.marks.categories if model.marks else (),
         proven=model.proven or None,
@@ -88,6 +90,7 @@ def load_model(path: Path, device: torch.device) -> Model:
         marks=marks,
         proven=stored.proven or 0.0,
         is_general=stored.general,
+        avoids_modelnet=stored.avoids_modelnet,
         **{name: getattr(stored, name) for name in _AS_THEY_ARE},
     )
 

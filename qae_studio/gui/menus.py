@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
+from qae_studio.bundled import OPEN_ORIENTER
 from qae_studio.geometry.pose import Rule
 from qae_studio.gui.actions import Actions, fill_menu
 from qae_studio.gui.align.commands import Commands
@@ -80,6 +81,12 @@ class Menus(QObject):
             lambda: session.use_model(None, session.shown),
             when=lambda: session.shelf.model_path,
         )
+        self.without_modelnet = make(
+            "Pose &Without ModelNet",
+            lambda: session.use_model(OPEN_ORIENTER),
+            tip="For commercial work: no weights that were trained on ModelNet decide a pose",
+            when=lambda: session.document.model_path != OPEN_ORIENTER,
+        )
         self.save_corrections = make(
             "Save &Corrections in a Model…",
             documents.save_corrections,
@@ -142,6 +149,7 @@ class Menus(QObject):
             bar.addMenu("&Model"),
             make("&Open a Model…", documents.choose_model),
             self.shipped_model,
+            self.without_modelnet,
             None,
             *self.rules.values(),
             None,
@@ -180,5 +188,6 @@ class Menus(QObject):
             f"QAE Studio {version('qae-studio')}\n\n"
             "Aligns, explores and learns from 3D shapes with the quotient autoencoder of Mehr et "
             "al., “Manifold Learning in Quotient Spaces”, CVPR 2018.\n\n"
-            "The shipped models were trained on ModelNet, whose terms are academic research only.",
+            "The shipped models were trained on ModelNet, whose terms are academic research only. "
+            "Model ▸ Pose Without ModelNet uses one that was not.",
         )

@@ -31,7 +31,9 @@ _USES: dict[Representation, str] = {
 def open_model(path: Path | None = None, device: str = "auto", *wanted: Representation) -> Model:
     """It must be of a `wanted` representation, by default voxels. With no path, the first's own."""
     wanted = wanted or ("voxels",)
-    is_shipped, path = path is None, path or _SHIPPED[wanted[0]]
+    is_open = path is not None and _names_open_orienter(path)
+    is_shipped = path is None or is_open
+    path = bundled.DEFAULT_MODEL if is_open else path or _SHIPPED[wanted[0]]
     model = load_model(path, choose_device(device))
     if model.representation not in wanted:
         needed = " or ".join(NOUNS[each] for each in wanted)
@@ -42,12 +44,20 @@ def open_model(path: Path | None = None, device: str = "auto", *wanted: Represen
     if model.representation != "voxels":
         return model
     is_general = is_shipped or model.is_general or _is_shipped_with_lessons(model)
-    return replace(model, is_general=is_general, orienter=shipped_orienter(model.device))
+    is_open = is_open or model.avoids_modelnet
+    orienter = shipped_orienter(model.device, is_open)
+    return replace(model, is_general=is_general, avoids_modelnet=is_open, orienter=orienter)
 
 
 @cache
-def shipped_orienter(device: torch.device) -> Orienter:
-    return load_orienter(bundled.ORIENTER, device)
+def shipped_orienter(device: torch.device, avoids_modelnet: bool = False) -> Orienter:
+    return load_orienter(bundled.OPEN_ORIENTER if avoids_modelnet else bundled.ORIENTER, device)
+
+
+def _names_open_orienter(path: Path) -> bool:
+    """As a user types it, or as a project stored it where the studio was installed then."""
+    shipped = bundled.OPEN_ORIENTER
+    return path.samefile(shipped) if path.is_file() else path.stem.lower() == shipped.stem
 
 
 def _is_shipped_with_lessons(model: Model) -> bool:

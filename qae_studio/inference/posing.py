@@ -19,6 +19,8 @@ from qae_studio.inference.orient.own_models import weigh_with_own
 from qae_studio.inference.teach import follow_lessons
 from qae_studio.learning.model import Model
 
+_NO_AUTOENCODER = "the paper's rule needs the shipped autoencoder, which was trained on ModelNet"
+
 
 def known_category(model: Model, name: str) -> str:
     """The model's own spelling of a category as the user typed it."""
@@ -42,7 +44,11 @@ def weigh(
     orienter = model.orienter or shipped_orienter(model.device)
     if model.is_general:
         found = weigh_any_kind(orienter, survey)
-        if rule == "reconstruction" or any(kind.name == category for kind in model.kinds):
+        if model.avoids_modelnet:
+            if rule != "scores":
+                raise UsageError(_NO_AUTOENCODER)
+            found = replace(found, category=None)  # the orienter alone names too freely
+        elif rule == "reconstruction" or any(kind.name == category for kind in model.kinds):
             found = with_known_kind(model, survey, found, category, rule) or found
         elif found.category:
             found = seconded(model, survey, found)

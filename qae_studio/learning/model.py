@@ -60,6 +60,7 @@ class Model:
     frames: tuple[float, ...] = field(default=(), repr=False)  # odds of the turn from the studio's
     proven: float = 0.0  # the least share of its sure poses that are right, by held-out marks
     is_general: bool = False  # it leaves poses to the orienter, as the shipped one does
+    avoids_modelnet: bool = False  # to the one trained without ModelNet, and has no say itself
     orienter: Orienter | None = field(default=None, repr=False)  # not stored: it is the shipped one
 
     @property
