@@ -23,6 +23,10 @@ def interpolate(
         Path, typer.Option(metavar="DIR", help="The folder for 000.ply (or .png) onward.")
     ],
     steps: Annotated[int, typer.Option(min=2, max=1000, help="Shapes, both ends included.")] = 9,
+    morph: Annotated[
+        bool,
+        typer.Option("--morph", help="Morph the real shapes, in place of the decoder's."),
+    ] = False,
     model: ModelFile = None,
     category: CategoryName = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
@@ -65,6 +69,7 @@ def interpolate(
         at=at,
         size=size,
         plain=plain,
+        morph=morph,
     )
     written = []
     with progress_bar() as progress:

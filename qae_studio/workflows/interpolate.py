@@ -1,14 +1,16 @@
 """Writing the shapes between two files, as meshes or depth maps, pictures and movies."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from qae_studio.errors import FileError, UsageError
-from qae_studio.inference.decoding import Interpolation, why_no_baseline
+from qae_studio.files.meshes import read_shape
+from qae_studio.inference.decoding import why_no_baseline
 from qae_studio.inference.models import open_baseline
 from qae_studio.modalities import MESH, open_model_for
-from qae_studio.workflows import movie
+from qae_studio.workflows import morph, movie
 
 _FILMSTRIP_WIDTH = 16_000  # pixels; more steps make smaller frames
 _LARGEST_MOVIE = 1080  # pixels a shape: every frame is in memory at once
@@ -31,6 +33,7 @@ class InterpolateRequest:
     at: float = 0.5  # where the still and the turntable are taken
     size: int = 512
     plain: bool = False  # pictures show the plain autoencoder too
+    morph: bool = False  # of the real shapes, in place of the decoder's meshes
 
     def pictures(self) -> list[Path]:
         pictures = (self.filmstrip, self.still, self.movie, self.turntable)
@@ -59,28 +62,40 @@ def run_interpolate(request: InterpolateRequest) -> Iterator[Path | Note]:
     _check_targets(request, steps)
     if request.turntable and not modality.is_solid:
         raise UsageError("a depth map has no other side to turn to; leave out --turntable")
+    if request.morph and not modality.is_solid:
+        raise UsageError(
+            "--morph is for meshes and point clouds, not for depth maps or their models"
+        )
     baseline = open_baseline(request.device, model.representation) if request.plain else None
-    samples = [modality.read(path) for path in sources]
+    read = partial(read_shape, appearance=True) if request.morph else modality.read
+    samples = [read(path) for path in sources]
     poses = [modality.find_pose(model, sample, request.category) for sample in samples]
     rotations, categories = [pose.rotation for pose in poses], [pose.category for pose in poses]
     grids = [modality.grid(model, *pair) for pair in zip(samples, rotations, strict=True)]
-    lines = [modality.between(model, grids)]
+    decodes = request.plain or not request.morph
+    lines: list[movie.Transition] = [modality.between(model, grids)] if decodes else []
     if baseline:
         if reason := why_no_baseline(model, baseline, categories):
             raise UsageError(reason)
         lines.append(modality.plain_between(baseline, grids, rotations))
     for path, category in zip(sources, categories, strict=True):
-        if category is None:
+        if decodes and category is None:
             yield Note(
                 f"{path}: the model does not know this kind of shape, and will decode it badly"
             )
 
-    for path, surface in zip(steps, lines[0].surfaces(request.steps), strict=True):
-        modality.save(path, surface)
+    film, saved = movie.Film(request.size), lines[:1]
+    save = morph.save_mesh if request.morph else modality.save
+    if request.morph:
+        morphing = morph.Morphing.between(samples, poses)
+        film = replace(film, series=morph.SERIES, captions=morph.captions(model))
+        lines, saved = [morphing, *lines], [morphing.for_files()]
+    for number, path in enumerate(steps):
+        save(path, saved[0].surface(number / (request.steps - 1)))
         yield path
     if following.exists():
         yield Note(f"{following} and any after it are left from an earlier, longer run")
-    yield from _draw(request, lines)
+    yield from _draw(request, film, lines)
 
 
 def _sources(request: InterpolateRequest) -> list[Path]:
@@ -112,16 +127,17 @@ def _check_targets(request: InterpolateRequest, steps: list[Path]) -> None:
             raise FileError(target, "is already there; use --overwrite to replace it")
 
 
-def _draw(request: InterpolateRequest, lines: Sequence[Interpolation]) -> Iterator[Path]:
-    film = movie.Film(request.size)
+def _draw(
+    request: InterpolateRequest, film: movie.Film, lines: Sequence[movie.Transition]
+) -> Iterator[Path]:
     if request.filmstrip:
-        small = movie.Film(min(request.size, _FILMSTRIP_WIDTH // request.steps))
+        small = replace(film, size=min(request.size, _FILMSTRIP_WIDTH // request.steps))
         movie.save_picture(request.filmstrip, small.filmstrip(lines, request.steps))
         yield request.filmstrip
     if request.still:
         movie.save_picture(request.still, film.still([w.surface(request.at) for w in lines]))
         yield request.still
-    film = movie.Film(min(request.size, _LARGEST_MOVIE))
+    film = replace(film, size=min(request.size, _LARGEST_MOVIE))
     if request.movie:
         movie.save_movie(request.movie, movie.there_and_back(film.sweep(lines)))
         yield request.movie

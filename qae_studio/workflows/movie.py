@@ -1,17 +1,18 @@
-"""Pictures and movies of decoded shapes, drawn without a window or OpenGL."""
+"""Pictures and movies of decoded and morphed shapes, drawn without a window or OpenGL."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import imageio.v3 as imageio
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from qae_studio.errors import UsageError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.geometry.shape import Shape
-from qae_studio.inference.decoding import Interpolation, Surface
+from qae_studio.inference.decoding import Surface
 from qae_studio.render.depth_picture import depth_picture
 from qae_studio.render.look import PAPER, Palette, rgb
 from qae_studio.render.raster import render_scene
@@ -24,6 +25,14 @@ SWEEP_FRAMES = 50  # from one end to the other
 TURNTABLE_FRAMES = 90
 
 
+class Transition(Protocol):
+    """The way from one shape to another: a decoder's, or the morph."""
+
+    def surface(self, share: float) -> Surface: ...
+
+    def surfaces(self, steps: int) -> Sequence[Surface]: ...
+
+
 @dataclass(frozen=True)
 class Film:
     """Draws each surface on a square of its own, as a view with this camera and palette would."""
@@ -31,12 +40,14 @@ class Film:
     size: int = 512
     camera: Camera = Scene.camera
     palette: Palette = PAPER
+    series: Sequence[int | None] = (0, 1)  # each surface's colour; None is a real shape's own
+    captions: Sequence[str] = ()  # for surfaces side by side
 
-    def picture(self, surface: Surface, series: int = 0) -> np.ndarray:
+    def picture(self, surface: Surface, series: int | None = 0) -> np.ndarray:
         """uint8 (size, size, 3). Every frame has the same framing, so that nothing jumps."""
-        colour, size = self.palette.series[series], self.size
+        colour, size = self.palette.series[series or 0], self.size
         if isinstance(surface, Shape):
-            item = Item(surface, colour=colour, smooth=True)
+            item = Item(surface) if series is None else Item(surface, colour=colour, smooth=True)
             scene = Scene({"shape": item}, self.camera, floor=item.lowest())
             return render_scene(scene, size, size, self.palette)[..., :3]
         stage = Image.fromarray(render_scene(Scene(floor=None), size, size, self.palette))
@@ -44,18 +55,19 @@ class Film:
         return np.asarray(stage)[..., :3]
 
     def still(self, surfaces: Sequence[Surface]) -> np.ndarray:
-        """The QAE's surface, and to its right the plain autoencoder's if there is one."""
-        return np.hstack([self.picture(each, series) for series, each in enumerate(surfaces)])
+        """From left to right."""
+        pairs = zip(surfaces, self.series, strict=False)
+        return np.hstack(self._captioned([self.picture(*pair) for pair in pairs]))
 
-    def filmstrip(self, lines: Sequence[Interpolation], steps: int) -> np.ndarray:
+    def filmstrip(self, lines: Sequence[Transition], steps: int) -> np.ndarray:
         """A row for each interpolation."""
         rows = [
             np.hstack([self.picture(surface, series) for surface in line.surfaces(steps)])
-            for series, line in enumerate(lines)
+            for series, line in zip(self.series, lines, strict=False)
         ]
-        return np.vstack(rows)
+        return np.vstack(self._captioned(rows))
 
-    def sweep(self, lines: Sequence[Interpolation]) -> Iterator[np.ndarray]:
+    def sweep(self, lines: Sequence[Transition]) -> Iterator[np.ndarray]:
         """Frames from one end to the other, slowing at both; `there_and_back` makes them loop."""
         for phase in np.linspace(0, 1, SWEEP_FRAMES):
             yield self.still([line.surface(eased(phase)) for line in lines])
@@ -63,6 +75,15 @@ class Film:
     def turntable(self, surfaces: Sequence[Surface]) -> Iterator[np.ndarray]:
         for angle in np.linspace(0, 360, TURNTABLE_FRAMES, endpoint=False):
             yield replace(self, camera=self.camera.orbited(-angle, 0)).still(surfaces)
+
+    def _captioned(self, pictures: list[np.ndarray]) -> list[np.ndarray]:
+        if len(pictures) < 2 or not self.captions:
+            return pictures
+        images = [Image.fromarray(picture) for picture in pictures]
+        font, margin = ImageFont.load_default(max(self.size / 24, 8)), self.size / 32
+        for image, caption in zip(images, self.captions, strict=False):
+            ImageDraw.Draw(image).text((margin, margin), caption, self.palette.grid, font)
+        return [np.asarray(image) for image in images]
 
 
 def eased(phase: float) -> float:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import imageio.v3 as imageio
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from scipy.spatial import KDTree
 from qae_studio.files.meshes import encode_mesh, read_shape
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.shape import Part
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.workflows import movie
 from tests.cli.batch_runs import run
@@ -124,3 +127,39 @@ def test_a_wrong_call_writes_nothing(chairs, tmp_path, monkeypatch, options, cau
     result = run("interpolate", *chairs, "--out", "out", *options)
     assert result.code == 2 and cause in result.err
     assert set(tmp_path.iterdir()) == set(chairs)
+
+
+def write_painted(path, seed, colour, turn):
+    chair = generate("chair", seed).moved(ROTATIONS[turn])
+    part = Part(chair.vertices, chair.faces, colour=colour)
+    path.write_bytes(encode_mesh(replace(chair, parts=(part,)), path.suffix))
+    return path
+
+
+def test_a_morph_runs_between_the_real_meshes_in_their_colours(tmp_path):
+    red = write_painted(tmp_path / "red.glb", 1, (1, 0, 0), 9)
+    green = write_painted(tmp_path / "green.ply", 2, (0, 1, 0), 16)
+    out, strip = tmp_path / "out", tmp_path / "f.png"
+    options = "--steps", 5, "--morph", "--plain", "--filmstrip", strip, "--size", 64
+    assert run("interpolate", red, green, "--out", out, *options).code == 0
+
+    steps = [read_shape(out / f"00{step}.ply", appearance=True) for step in range(5)]
+    for step, seed in ((steps[0], 1), (steps[-1], 2)):
+        real = generate("chair", seed)
+        unit = (real.vertices - real.bounds().mean(axis=0)) / real.extents().max()
+        assert len(step.faces) == len(real.faces)
+        assert KDTree(unit).query(step.vertices)[0].max() < 1e-5
+    assert all(np.abs(step.bounds()).max() < 0.50001 for step in steps)
+    colours = np.array([step.parts[0].vertex_colours.mean(axis=0) for step in steps])
+    assert np.allclose(colours[:, 0], [255, 255, 128, 0, 0], atol=1)
+    assert np.allclose(colours[:, 1], [0, 0, 128, 255, 255], atol=1)
+
+    morphed, decoded, plain = np.split(imageio.imread(strip), 3)
+    assert is_orange(morphed[:, :64]).any() and not is_blue(morphed).any()
+    assert is_blue(decoded).mean() > 0.05 and is_orange(plain).mean() > 0.02
+
+
+def test_depth_maps_are_not_morphed(chairs, tmp_path):
+    imageio.imwrite(tmp_path / "a.png", np.zeros((64, 64), np.uint8))
+    result = run("interpolate", tmp_path / "a.png", chairs[0], "--out", tmp_path / "out", "--morph")
+    assert result.code == 2 and "--morph is for meshes" in result.err

@@ -4,7 +4,9 @@ Both are bent onto the same shape between them. The second surfaces from just un
 its parts that the first lacks grow out from where they are attached; the first leaves the same way.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -12,11 +14,13 @@ from scipy.spatial import KDTree
 from skimage.graph import MCP_Geometric
 
 from qae_studio.geometry.distance import Solid, signed_distances, skin
+from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Part, Shape
-from qae_studio.inference.correspond.subdividing import joined_faces, subdivided
+from qae_studio.inference.correspond.colouring import colour_at_vertices, vertex_colours
+from qae_studio.inference.correspond.facing import SAME_PLACE
+from qae_studio.inference.correspond.subdividing import MOST_NEW_FACES, joined_faces, subdivided
 from qae_studio.inference.correspond.surfaces import SAMPLES, Surface, box_of, prepare
-from qae_studio.render.look import drawn_parts, open_texture
-from qae_studio.render.raster import CLAY
+from qae_studio.render.look import drawn_parts
 from qae_studio.render.scene import Item
 from qae_studio.transforms.warps import Warp
 from qae_studio.transforms.warps_fit import Level, Schedule, fit_warp
@@ -35,7 +39,6 @@ _COLOURING = (0.3, 0.7)
 
 _SUNK_CELLS = 5.0  # times the slope of the blurred solid, which is a quarter at a thick part's face
 _TOUCHING_CELLS = 0.3
-_BAKED_SIDE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,22 +73,41 @@ class _Piece:
 
 
 @dataclass(frozen=True, eq=False)
+class _Flow:
+    """Where each cell of one shape goes and when it appears, whatever mesh is drawn on it."""
+
+    surface: Surface
+    solid: Solid
+    moves: np.ndarray  # (X, Y, Z, 3): to its place on the other shape
+    lateness: np.ndarray
+
+    def of(self, vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A piece's `away`, `sunk` and `births`."""
+        height = self.surface.to_cube(vertices)[:, 1].clip(-0.5, 0.5) + 0.5
+        # What it stands on is whole by halfway, before the other's legs begin to go.
+        growth = np.interp(height, (0, 1), _GROWTH) * self.solid.read(self.lateness, vertices)
+        sunk = _SUNK_CELLS * self.solid.cell_size * self.solid.inward(vertices)
+        return self.solid.read(self.moves, vertices), sunk, _FIRST_SEEN + _SWEEP * height + growth
+
+
+@dataclass(frozen=True, eq=False)
 class Morph:
+    """With other `ends` of the same form, such as lighter ones, it needs no new fit."""
+
     ends: tuple[Shape, Shape]
-    _pieces: tuple[list[_Piece], list[_Piece]]
+    _flows: tuple[_Flow, _Flow] | None  # None between two that coincide
     _centres: np.ndarray
     _sizes: np.ndarray
+    new_faces: int = MOST_NEW_FACES  # that each mesh may gain, in order to bend
 
     def frame(self, time: float, unit: bool = False) -> Shape:
         """At 0 and 1, the very shapes that it was made from; its size and place go between theirs.
 
-        With `unit`, every frame is about the origin instead, with a longest side of about 1.
+        With `unit`, every frame is in the unit cube about the origin instead, and about fills it.
         """
         time = float(np.clip(time, 0, 1))
         if time in (0, 1):
-            end = int(time)
-            back = np.linalg.inv(_placing(self._centres[end], self._sizes[end]))
-            return skin(self.ends[end]).moved(back) if unit else self.ends[end]
+            return self._unit_ends[int(time)] if unit else self.ends[int(time)]
         mixed = self.ends[0].is_mesh != self.ends[1].is_mesh
         coloured = mixed or any(end.parts for end in self.ends)
         size = self._sizes[0] ** (1 - time) * self._sizes[1] ** time
@@ -96,71 +118,99 @@ class Morph:
             for piece in pieces
             if piece.appears[0] < own
         )
+        reach = max(0.5, *(np.abs(part.vertices).max() for part in parts))
+        for part in parts:
+            np.divide(part.vertices, 2 * reach, out=part.vertices)
         vertices = np.vstack([part.vertices for part in parts], dtype=float)
         shape = Shape(vertices, joined_faces(parts), parts=parts if coloured else ())
         return shape if unit else shape.moved(_placing(centre, size))
 
+    def ready(self) -> "Morph":
+        """Does the work that the first frame would."""
+        _ = self._pieces
+        return self
 
-@dataclass(frozen=True, eq=False)
-class _Side:
-    """One of the two shapes, about the origin and with a longest side of 1."""
+    def in_true_colours(self) -> "Morph":
+        """For files. Otherwise a material's colour is toned for the stage, as at the ends."""
+        first, second = (
+            replace(end, parts=tuple(map(colour_at_vertices, end.parts))) for end in self.ends
+        )
+        return replace(self, ends=(first, second))
 
-    surface: Surface
-    solid: Solid
-    parts: list[Part]
-    colours: list[np.ndarray]  # (V, 3) for each part
+    @cached_property
+    def _unit_ends(self) -> list[Shape]:
+        return _in_unit_cube(self.ends, self._centres, self._sizes)
 
-    @classmethod
-    def of(cls, shape: Shape) -> "_Side":
-        parts = drawn_parts(Item(subdivided(shape)))
-        return cls(prepare(shape), Solid.of(shape), parts, [_vertex_colours(p) for p in parts])
+    @cached_property
+    def _pieces(self) -> list[list[_Piece]]:
+        meshes = [drawn_parts(Item(subdivided(end, self.new_faces))) for end in self._unit_ends]
+        colours = [[vertex_colours(part) for part in parts] for parts in meshes]
+        sides: list[list[_Piece]] = [[], []]
+        for own, other in ((0, 1), (1, 0)):
+            places = np.vstack([part.vertices for part in meshes[other]])
+            counterparts = KDTree(places, balanced_tree=False, compact_nodes=False)
+            other_colours = np.vstack(colours[other])
+            for part, ours in zip(meshes[own], colours[own], strict=True):
+                if self._flows:
+                    away, sunk, births = self._flows[own].of(part.vertices)
+                else:  # the second takes the first's place at halfway
+                    away = sunk = np.zeros_like(part.vertices)
+                    births = np.full(len(away), 0.5 - 1e-9 * other)
+                theirs = other_colours[counterparts.query(part.vertices + away, eps=1)[1]]
+                both = np.array([theirs, ours], np.float32)
+                sides[own].append(_piece(part, away, sunk, births, both))
+        return sides
 
 
 def morph(first: Shape, second: Shape) -> Morph:
     """Between two upright shapes of a like kind, in any units. It takes a few seconds."""
+    return fit_morph(first, second).ready()
+
+
+def fit_morph(first: Shape, second: Shape) -> Morph:
+    """The same, but its meshes are prepared only once a frame is asked for."""
     ends = skin(first), skin(second)
     boxes = np.array([box_of(end) for end in ends])
     centres, sizes = boxes.mean(axis=1), np.ptp(boxes, axis=1).max(axis=1)
-    a, b = (
-        _Side.of(end.moved(np.linalg.inv(_placing(centre, size))))
-        for end, centre, size in zip(ends, centres, sizes, strict=True)
-    )
-    ours, theirs = a.surface.samples, b.surface.samples
+    shapes = _in_unit_cube(ends, centres, sizes)
+    if _covers(*shapes) and _covers(*shapes[::-1]):
+        return Morph(ends, None, centres, sizes)
+    a, b = ((prepare(shape), Solid.of(shape)) for shape in shapes)
+    ours, theirs = a[0].samples, b[0].samples
     half = fit_warp(ours, theirs).partway(0.5)
     detail = fit_warp(ours.at(half(ours.points)), theirs.at(half(theirs.points, -1)), _DETAIL)
-    pieces = _pieces(a, b, half, detail), _pieces(b, a, half.partway(-1), detail.partway(-1))
-    return Morph(ends, pieces, centres, sizes)
+    flows = _flow(*a, *b, half, detail), _flow(*b, *a, half.partway(-1), detail.partway(-1))
+    return Morph(ends, flows, centres, sizes)
 
 
-def _pieces(own: _Side, other: _Side, half: Warp, detail: Warp) -> list[_Piece]:
+def _in_unit_cube(ends: Sequence[Shape], centres: np.ndarray, sizes: np.ndarray) -> list[Shape]:
+    return [
+        end.moved(np.linalg.inv(_placing(centre, size)))
+        for end, centre, size in zip(ends, centres, sizes, strict=True)
+    ]
+
+
+def _covers(shape: Shape, other: Shape) -> bool:
+    """Whether it has a vertex wherever the other has one, and as much surface."""
+    theirs = other.used_vertices()
+    tree = KDTree(shape.used_vertices(), balanced_tree=False, compact_nodes=False)
+    gaps = tree.query(theirs[spread_indices(len(theirs), SAMPLES)], 1, 0, 2, SAME_PLACE)[0]
+    return np.isfinite(gaps).all() and shape.face_areas().sum() >= 0.98 * other.face_areas().sum()
+
+
+def _flow(
+    surface: Surface, solid: Solid, onto: Surface, other: Solid, half: Warp, detail: Warp
+) -> _Flow:
     # The warps are smooth, so they are followed for the cells, however many vertices there are.
-    shell = own.solid.cells & ~ndimage.binary_erosion(own.solid.cells)
-    near = ndimage.binary_dilation(own.solid.cells, np.ones((3, 3, 3)))
-    places = own.solid.from_cells(np.argwhere(near))
-    there = other.surface.from_cube(half(detail(half(own.surface.to_cube(places)))))
+    shell = solid.cells & ~ndimage.binary_erosion(solid.cells)
+    near = ndimage.binary_dilation(solid.cells, np.ones((3, 3, 3)))
+    places = solid.from_cells(np.argwhere(near))
+    there = onto.from_cube(half(detail(half(surface.to_cube(places)))))
     moves = np.zeros((*near.shape, 3), np.float32)
     moves[near] = there - places
-    moves = _spread(moves, near)
-
     gaps = np.full(near.shape, np.inf)
-    gaps[near] = other.solid.read(signed_distances(other.solid.cells), there)
-    lateness = _lateness(shell, gaps)
-    other_vertices = np.vstack([part.vertices for part in other.parts])
-    other_colours = np.vstack(other.colours)
-    counterparts = KDTree(other_vertices, balanced_tree=False, compact_nodes=False)
-
-    pieces = []
-    for part, colours in zip(own.parts, own.colours, strict=True):
-        vertices = part.vertices
-        away = own.solid.read(moves, vertices)
-        height = own.surface.to_cube(vertices)[:, 1].clip(-0.5, 0.5) + 0.5
-        # What it stands on is whole by halfway, before the other's legs begin to go.
-        growth = np.interp(height, (0, 1), _GROWTH) * own.solid.read(lateness, vertices)
-        births = _FIRST_SEEN + _SWEEP * height + growth
-        sunk = _SUNK_CELLS * own.solid.cell_size * own.solid.inward(vertices)
-        theirs = other_colours[counterparts.query(vertices + away, eps=1)[1]]
-        pieces.append(_piece(part, away, sunk, births, np.array([theirs, colours], np.float32)))
-    return pieces
+    gaps[near] = other.read(signed_distances(other.cells), there)
+    return _Flow(surface, solid, _spread(moves, near), _lateness(shell, gaps))
 
 
 def _lateness(shell: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -206,17 +256,6 @@ def _with_vertices(
 ) -> Part:
     colours, uv = (None if each is None else each[kept] for each in (part.vertex_colours, part.uv))
     return Part(vertices, faces, part.colour, colours, uv, part.texture)
-
-
-def _vertex_colours(part: Part) -> np.ndarray:
-    """As it is drawn, with any texture baked in."""
-    colours = part.vertex_colours
-    image = open_texture(part.texture, _BAKED_SIDE) if part.texture else None
-    if image is not None and part.uv is not None:
-        u, v = (np.nan_to_num(part.uv, posinf=0, neginf=0) % 1 * np.subtract(image.size, 1e-6)).T
-        texels = np.asarray(image)[::-1][v.astype(int), u.astype(int)]
-        return texels if colours is None else texels * (colours / 255)
-    return np.tile(255 * np.array(CLAY), (len(part.vertices), 1)) if colours is None else colours
 
 
 def _placing(centre: np.ndarray, size: float) -> np.ndarray:
