@@ -7,13 +7,13 @@ from PySide6.QtCore import QModelIndex, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QListView, QMenu, QWidget, QWidgetAction
 
+from qae_studio.gui.names import paint_name
 from qae_studio.gui.theme import theme
-from qae_studio.gui.tiles import Tile, TileView
+from qae_studio.gui.tiles import LINE, Tile, TileView
 from qae_studio.gui.widgets import column, holder, plain_tip
+from qae_studio.session.folders import shown_path
 
 Picture = Callable[[Path], QPixmap | None]  # None until it has been drawn
-
-_LINE = 15
 
 
 class ShapeTile(QAbstractButton):
@@ -30,7 +30,7 @@ class ShapeTile(QAbstractButton):
 
     def show_shape(self, path: Path, remark: str) -> None:
         self.path, self._remark = path, remark
-        self.setToolTip(plain_tip(str(path)))
+        self.setToolTip(plain_tip(str(shown_path(path))))
         self.setAccessibleName(f"{path.name}, {remark}")
         self.update()
 
@@ -54,7 +54,7 @@ class ShapeTile(QAbstractButton):
                 theme.icon(self._glyph, "muted").paint(painter, corner)
 
     def _paint_shape(self, painter: QPainter, path: Path) -> None:
-        stage = self.rect().adjusted(2, 2, -2, -5 - 2 * _LINE)
+        stage = self.rect().adjusted(2, 2, -2, -5 - 2 * LINE)
         if picture := self._picture(path):
             square = QRect(QPoint(), QSize(1, 1) * min(stage.width(), stage.height()))
             square.moveCenter(stage.center())
@@ -62,14 +62,11 @@ class ShapeTile(QAbstractButton):
         font = painter.font()
         font.setPixelSize(11)
         painter.setFont(font)
-        line = QRect(6, stage.bottom(), self.width() - 12, _LINE)
+        line = QRect(6, stage.bottom(), self.width() - 12, LINE)
         for text, colour in ((path.stem, theme.colours.text), (self._remark, theme.colours.muted)):
             painter.setPen(QColor(colour))
-            fits = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, line.width()
-            )
-            painter.drawText(line, Qt.AlignmentFlag.AlignCenter, fits)
-            line.translate(0, _LINE)
+            paint_name(painter, line, text)
+            line.translate(0, LINE)
 
 
 class ShapeGrid(TileView):
@@ -93,7 +90,7 @@ class ShapeGrid(TileView):
         return Tile(self.picture(path), path.stem, marked=has_cursor or path in self.marked)
 
     def tip(self, path: Path) -> str:
-        return str(path)
+        return str(shown_path(path))
 
     def set_paths(self, paths: Sequence[Path]) -> None:
         if list(paths) != self.paths:

@@ -16,11 +16,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from qae_studio.gui.names import paint_name
 from qae_studio.gui.theme import theme
 from qae_studio.gui.widgets import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
-_LINE = 15
+LINE = 15
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Tile:
     placeholder: str = "cube"  # the icon that stands for a missing picture
     marked: bool = False
     excuse: str = ""  # shown in place of a picture
+    tag: str = ""  # small, in the corner
+    remark: tuple[str, str] | None = None  # words and their tone, in place of the subtitle
 
 
 class TileModel(QAbstractListModel):
@@ -86,7 +89,7 @@ class TileView(QListView):
         scrolls = self.verticalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         room = self.width() - 1 - 10 * scrolls
         width = room // max(room // self.narrowest, 1)
-        return QSize(width, min(width, 124) - 6 + _LINE * self.lines + 6)
+        return QSize(width, min(width, 124) - 6 + LINE * self.lines + 6)
 
     def repaint_tiles(self) -> None:
         """Those in sight whose content has changed."""
@@ -122,51 +125,63 @@ class _TilePainter(QStyledItemDelegate):
         return self._view.tile_size()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tile, colours = self._view.tile(self._view.tiles.keys[index.row()]), theme.colours
-        self._view.painted[index.row()] = tile
-        card = option.rect.adjusted(2, 2, -2, -2)
-        painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        view, flags = self._view, QStyle.StateFlag
+        view.painted[index.row()] = tile = view.tile(view.tiles.keys[index.row()])
+        chosen, hovered = (f in option.state for f in (flags.State_Selected, flags.State_MouseOver))
+        paint_tile(painter, option.rect, tile, view.lines, chosen, hovered)
+
+
+def paint_tile(
+    painter: QPainter, rect: QRect, tile: Tile, lines: int, chosen: bool, hovered: bool
+) -> None:
+    """Of several `lines` of text, the last is the subtitle's."""
+    colours, card, chosen = theme.colours, rect.adjusted(2, 2, -2, -2), chosen or tile.marked
+    painter.save()
+    painter.setRenderHints(
+        QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+    )
+    fill = colours.accent_soft if chosen else colours.hover if hovered else colours.raised
+    painter.setBrush(QColor(fill))
+    painter.setPen(QPen(QColor(colours.accent if chosen else fill), 1.5))
+    painter.drawRoundedRect(QRectF(card).adjusted(0.75, 0.75, -0.75, -0.75), 8, 8)
+
+    text_top = card.bottom() - LINE * lines - 3
+    side = min(card.width() - 4, text_top - card.top())
+    picture = QRect(card.center().x() - side // 2 + 1, card.top() + 1, side, side)
+    font = painter.font()
+    font.setPixelSize(11)
+    painter.setFont(font)
+    if tile.picture:
+        painter.drawPixmap(picture, tile.picture)
+    elif tile.excuse:
+        painter.setPen(QColor(colours.muted))
+        room = QRect(card.left() + 6, card.top() + 24, card.width() - 12, 4 * (LINE - 1))
+        words = painter.fontMetrics().elidedText(
+            tile.excuse, Qt.TextElideMode.ElideRight, 3 * room.width()
         )
-        chosen = tile.marked or option.state & QStyle.StateFlag.State_Selected
-        hovered = option.state & QStyle.StateFlag.State_MouseOver
-        fill = colours.accent_soft if chosen else colours.hover if hovered else colours.raised
-        painter.setBrush(QColor(fill))
-        painter.setPen(QPen(QColor(colours.accent if chosen else fill), 1.5))
-        painter.drawRoundedRect(QRectF(card).adjusted(0.75, 0.75, -0.75, -0.75), 8, 8)
+        painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, words)
+    else:
+        icon = QRect(0, 0, 28, 28)
+        icon.moveCenter(picture.center())
+        theme.icon(tile.placeholder, "faint").paint(painter, icon)
 
-        text_top = card.bottom() - _LINE * self._view.lines - 3
-        side = min(card.width() - 4, text_top - card.top())
-        picture = QRect(card.center().x() - side // 2 + 1, card.top() + 1, side, side)
-        font = painter.font()
-        font.setPixelSize(11)
+    title_lines = max(lines - 1, 1)
+    title = QRect(card.left() + 3, text_top, card.width() - 6, LINE * title_lines)
+    painter.setPen(QColor(colours.text))
+    paint_name(painter, title, tile.title, title_lines)
+    if lines > 1:
+        subtitle, tone = tile.remark or (tile.subtitle, tile.tone)
+        painter.setPen(QColor(getattr(colours, tone)))
+        paint_name(painter, QRect(title.left(), title.bottom() + 1, title.width(), LINE), subtitle)
+    if tile.tag:
+        font.setPixelSize(9)
         painter.setFont(font)
-        if tile.picture:
-            painter.drawPixmap(picture, tile.picture)
-        elif tile.excuse:
-            painter.setPen(QColor(colours.muted))
-            room = QRect(card.left() + 6, card.top() + 24, card.width() - 12, 4 * (_LINE - 1))
-            words = painter.fontMetrics().elidedText(
-                tile.excuse, Qt.TextElideMode.ElideRight, 3 * room.width()
-            )
-            painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, words)
-        else:
-            icon = QRect(0, 0, 28, 28)
-            icon.moveCenter(picture.center())
-            theme.icon(tile.placeholder, "faint").paint(painter, icon)
-
-        lines = ((tile.title, colours.text), (tile.subtitle, getattr(colours, tile.tone)))
-        for number, (text, colour) in enumerate(lines[: self._view.lines]):
-            line = QRect(card.left() + 4, text_top + number * _LINE, card.width() - 8, _LINE)
-            elide = Qt.TextElideMode.ElideRight if number else Qt.TextElideMode.ElideMiddle
-            painter.setPen(QColor(colour))
-            text = painter.fontMetrics().elidedText(text, elide, line.width())
-            painter.drawText(line, Qt.AlignmentFlag.AlignCenter, text)
-        if tile.badge:
-            badge = QRect(card.right() - 22, card.top() + 5, 18, 18)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(getattr(colours, tile.tone)))
-            painter.drawEllipse(badge)
-            theme.icon(tile.badge, "on_accent").paint(painter, badge.adjusted(3, 3, -3, -3))
-        painter.restore()
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(card.adjusted(7, 5, -24, 0), Qt.AlignmentFlag.AlignTop, tile.tag)
+    if tile.badge:
+        badge = QRect(card.right() - 22, card.top() + 5, 18, 18)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(getattr(colours, tile.tone)))
+        painter.drawEllipse(badge)
+        theme.icon(tile.badge, "on_accent").paint(painter, badge.adjusted(3, 3, -3, -3))
+    painter.restore()

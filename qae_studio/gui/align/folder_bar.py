@@ -14,6 +14,7 @@ from qae_studio.gui.widgets import ElidedLabel, button, counted, plain_tip, row,
 from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.session import review
 from qae_studio.session.document import Row
+from qae_studio.session.folders import shown_path
 
 if TYPE_CHECKING:
     from qae_studio.inference.orient.conventions import Convention
@@ -76,7 +77,7 @@ class FolderBar(QFrame):
             words = "too few shapes to tell how their folder stands"
         text = f"In {_name(shown.folder)}, {words}" if shown else words[0].upper() + words[1:]
         self.words.setText(text if text.endswith("…") else f"{text}.")
-        self.words.setToolTip(plain_tip(f"{shown.folder}\n{words}" if shown else ""))
+        self.words.setToolTip(plain_tip(f"{shown_path(shown.folder)}\n{words}" if shown else ""))
         set_role(self.words, "" if corrects or stated != Stated() else "muted")
         self.refuse.setVisible(corrects)
         self.select.setVisible(len(rows) < len(session.document.rows))
@@ -127,7 +128,7 @@ def _corrects(convention: Convention) -> bool:
 
 
 def _name(folder: Path) -> str:
-    return f"“{folder.name or folder}”"
+    return f"“{shown_path(folder).name or folder}”"
 
 
 def _shared(rows: list[Row]) -> Stated:

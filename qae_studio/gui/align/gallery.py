@@ -3,100 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QListView
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
-from qae_studio.gui.align.verdict import verdict
-from qae_studio.gui.tiles import Tile, TileView
-from qae_studio.gui.widgets import column, plain_tip, row
+from qae_studio.gui.align.shape_tiles import ShapeTiles
+from qae_studio.gui.sections import Section
+from qae_studio.gui.widgets import Segments, column, plain_tip, row
 from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.session import review
-from qae_studio.session.document import Row, same_rotation
-
-_Select = QItemSelectionModel.SelectionFlag
-
-
-class ShapeTiles(TileView):
-    picked = Signal()  # by the user, here
-
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(narrowest=92, lines=2)
-        self._session, self._thumbnails = studio.session, studio.thumbnails
-        self._following = False
-        self.before = False
-        self.setAccessibleName("Shapes")
-        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
-        # Not by overriding the slots of these names, which makes PySide free them too early.
-        self.selectionModel().selectionChanged.connect(self._lead_session)
-        self.selectionModel().currentChanged.connect(self._lead_session)
-        self._thumbnails.ready.connect(self.repaint_tiles)
-        self._session.selection_changed.connect(self._follow_session)
-
-    def tile(self, path: Path) -> Tile:
-        session = self._session
-        if (shape := session.document.rows.get(path)) is None:
-            return Tile(None, path.name)
-        state = verdict(session, shape)
-        if path not in session.shapes:
-            return Tile(None, path.name, state.word, state.tone, state.glyph, excuse=state.detail)
-        picture = self._thumbnails.get(path, session.as_it_was(path) if self.before else None)
-        if shape.pending:
-            subtitle = state.word
-        elif shape.doubtful:
-            subtitle = "unsure" if shape.doubt == "pose" else f"{shape.doubt} in doubt"
-        else:
-            stays = same_rotation(session.rotation(path), session.as_it_was(path))
-            subtitle = " · ".join(filter(None, [shape.category, "kept" if stays else "turned"]))
-        tone = state.tone if state.glyph else "muted"
-        return Tile(picture, path.stem, subtitle, tone, state.glyph)
-
-    def tip(self, path: Path) -> str:
-        if (shape := self._session.document.rows.get(path)) is None:
-            return ""
-        state = verdict(self._session, shape)
-        problem = state.detail if state.glyph in ("x-bold", "export-bold") else ""
-        return f"{path}\n{state.word}\n{problem}".strip()
-
-    def chosen(self) -> list[Path]:
-        """What an action applies to: the selected tiles, or else the shape on the stage."""
-        session = self._session
-        paths = [self.tiles.keys[index.row()] for index in self.selectedIndexes()]
-        return [path for path in paths or [session.selected] if path in session.document.rows]
-
-    def choose(self, paths: list[Path]) -> None:
-        self._following = True
-        wanted, selection = set(paths), QItemSelection()
-        for position, path in enumerate(self.tiles.keys):
-            index = self.tiles.index(position)
-            if path in wanted:
-                selection.select(index, index)
-            if path == self._session.selected:
-                self.selectionModel().setCurrentIndex(index, _Select.NoUpdate)
-        self.selectionModel().select(selection, _Select.ClearAndSelect)
-        self._following = False
-
-    def show_paths(self, paths: list[Path]) -> None:
-        if paths != self.tiles.keys:
-            chosen, scrolled = self.chosen(), self.verticalScrollBar().value()
-            self.tiles.set_keys(paths)
-            self.choose(chosen)
-            self.doItemsLayout()
-            self.verticalScrollBar().setValue(scrolled)
-        self.repaint_tiles()
-
-    def _lead_session(self) -> None:
-        if self._following or not (indexes := self.selectedIndexes()):
-            return
-        index: QModelIndex = self.currentIndex() if self.currentIndex() in indexes else indexes[0]
-        if (path := self.tiles.keys[index.row()]) in self._session.document.rows:
-            self._following = True
-            self._session.select(path)
-            self._following = False
-            self.picked.emit()
-
-    def _follow_session(self) -> None:
-        if not self._following:
-            self.choose([self._session.selected] if self._session.selected else [])
+from qae_studio.session.document import Row
+from qae_studio.session.folders import by_folder, folder_of, folder_titles
 
 
 class Gallery(QFrame):
@@ -120,9 +36,15 @@ class Gallery(QFrame):
             "Problems": lambda row: row.path in session.errors or row.path in session.export_notes,
         }
         self.filter.addItems(list(self._filters))
-        self.filter.setMinimumWidth(140)
+        self.filter.setMinimumWidth(90)
+        self.order = Segments(
+            {"folder": "Folder", "doubt": "Doubt"},
+            {"folder": "By folder, and by doubt within each", "doubt": "Most doubtful first"},
+        )
         self.setProperty("role", "panel")
-        layout = column(row(2, self.filter, 6, self.search, 10, spacing=0), self.shapes)
+        choices = row(2, self.filter, 6, self.order, 10, spacing=0)
+        choices.setStretchFactor(self.filter, 1)
+        layout = column(row(2, self.search, 10, spacing=0), choices, self.shapes, spacing=6)
         layout.setContentsMargins(8, 10, 0, 8)
         self.setLayout(layout)
         self.setMinimumWidth(220)
@@ -130,9 +52,11 @@ class Gallery(QFrame):
         refresher(self, self.refresh, session.document_changed, session.shapes_changed)
         self.search.textChanged.connect(self.refresh)
         self.filter.currentIndexChanged.connect(self.refresh)
+        self.order.chosen.connect(self.refresh)
 
     @property
     def listed(self) -> list[Path]:
+        """What the filter and the search let through, in the order of the tiles."""
         return self.shapes.tiles.keys
 
     def refresh(self) -> None:
@@ -153,10 +77,16 @@ class Gallery(QFrame):
             if passes(shape)
             and (not text or text in f"{shape.relative} {shape.category or ''}".casefold())
         ]
-        changed = listed != self.listed
-        self.shapes.show_paths(listed)
-        if changed:
+        before = self.listed
+        self.shapes.show_sections([each for each in self._sections(listed) if each.keys])
+        if self.listed != before:
             self.listed_changed.emit()
+
+    def _sections(self, listed: list[Path]) -> list[Section]:
+        if self.order.current == "doubt":
+            return [Section("", listed)]
+        titles = folder_titles(set(map(folder_of, self._order)))
+        return [Section(titles[folder], paths) for folder, paths in by_folder(listed).items()]
 
     def show_everything(self) -> None:
         self.search.clear()

@@ -11,6 +11,7 @@ from qae_studio.gui.tiles import Tile, TileView
 from qae_studio.gui.widgets import STRETCH, button, column, label, row, set_role
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import review
+from qae_studio.session.folders import shown_path
 
 _SHOWN = 4
 _SIDE = 112
@@ -35,7 +36,7 @@ class _Preview(TileView):
         return Tile(self._thumbnails.get(path, pose), path.stem)
 
     def tip(self, path: Path) -> str:
-        return str(path)
+        return str(shown_path(path))
 
 
 class SourceDialog(QDialog):
