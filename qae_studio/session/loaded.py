@@ -38,6 +38,7 @@ class Loaded:
     points: int
     side: float = 1.0  # the longest of its box, in the file's numbers
     unit: float | None = None  # metres in one of those, if the file says
+    is_grid: bool = False  # of voxels, which can be given only quarter turns
     stamp: Seal | None = None
     earlier: Seal | None = None  # the seal that its row came with, if that is of the same bytes
 
@@ -81,6 +82,7 @@ def prepare(shape: Shape) -> Loaded:
         is_far=is_far(shape),
         triangles=len(shape.faces),
         points=len(shape.vertices),
+        is_grid=bool(shape.cell_size),
         side=float(shape.extents().max()),
         unit=shape.unit,
     )

@@ -44,11 +44,11 @@ def turn(session: Session, paths: Sequence[Path], axis: int, direction: int) -> 
         frame = session.frame(row.path).matrix
         return row.turned_to(frame.T @ step @ frame @ session.rotation(row.path))
 
-    _move(session, "Quarter turn", paths, turned)
+    move(session, "Quarter turn", paths, turned)
 
 
 def take_pose(session: Session, path: Path, rotation: np.ndarray) -> None:
-    _move(session, "Take pose", [path], lambda row: row.turned_to(rotation))
+    move(session, "Take pose", [path], lambda row: row.turned_to(rotation))
 
 
 def stands_in(session: Session, path: Path, candidate: Candidate) -> bool:
@@ -79,14 +79,14 @@ def leave_as_it_was(session: Session, paths: Sequence[Path]) -> None:
     def unturned(row: Row) -> Row:
         return row.turned_to(session.as_it_was(row.path))
 
-    _move(session, "Leave as it was", paths, unturned)
+    move(session, "Leave as it was", paths, unturned)
 
 
 def reset(session: Session, paths: Sequence[Path]) -> None:
     def asked_again(row: Row) -> Row:
         return replace(row, review="open", pending=True, example=False)
 
-    _move(session, "Reset pose", paths, asked_again)
+    move(session, "Reset pose", paths, asked_again)
 
 
 def accept(session: Session, paths: Sequence[Path]) -> None:
@@ -154,11 +154,16 @@ def remove(session: Session, paths: Sequence[Path]) -> None:
         session.commit("Remove", session.document.without(paths))
 
 
-def _move(session: Session, label: str, paths: Sequence[Path], edit: Callable[[Row], Row]) -> None:
+def unlocked(session: Session, paths: Sequence[Path]) -> list[Path]:
+    """The user is told of any others."""
     free = [path for path in paths if not session.document.rows[path].locked]
     if len(free) < len(paths):
         session.notify("Locked shapes stay as they are. Unlock a shape to move it.")
-    _edit(session, label, free, edit)
+    return free
+
+
+def move(session: Session, label: str, paths: Sequence[Path], edit: Callable[[Row], Row]) -> None:
+    _edit(session, label, unlocked(session, paths), edit)
 
 
 def _edit(session: Session, label: str, paths: Sequence[Path], edit: Callable[[Row], Row]) -> None:

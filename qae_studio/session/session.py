@@ -62,7 +62,7 @@ class Session(SessionState):
 
     def start_over(self, document: Document, project_path: Path | None = None) -> None:
         """With another document, which is shown as whichever kind it alone holds."""
-        for lane in ("find", "pose", "teach"):
+        for lane in ("find", "pose", "teach", "hand"):
             self.jobs.cancel(lane)
         self._replace_history(document, project_path)
         self.export_notes = {}

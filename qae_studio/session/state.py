@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
 MISSING = "The file is missing."
-LANES = "find", "load", "pose", "decide", "teach"  # of the work that the meshes wait for
+LANES = "find", "load", "pose", "decide", "teach", "hand"  # of the work that the meshes wait for
 
 
 class SessionState:
