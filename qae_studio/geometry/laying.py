@@ -22,6 +22,7 @@ _HINT, _HINT_FLOOR = 0.05, 0.02  # set on pairs of validation shapes
 _A_DEGREE = 0.0002  # of poses that fit alike, the least turn is taken
 _AS_IT_STANDS = 0.05  # for the axes that the other shape stands on, over any guess at its own
 _FAR_CLOSER = 0.35  # two chairs fit a little better with one tilted, and two copies far better
+_ALIKE = np.log(0.14)  # two samplings of one shape are about half as far apart
 _NOISE = 1e-4
 _THINNEST = 0.1  # of the longest side: a flatter box is stretched no further
 
@@ -105,5 +106,5 @@ def laid_on(
     starts = *turns[costs.argsort()[:_REFINED]], *by_spread[:_REFINED]
     free = np.array([ours.refined(theirs, start) for start in starts])
     closer = ours.misfits(theirs, free)
-    is_copy = closer.min() < misfits[best] - _FAR_CLOSER
+    is_copy = closer.min() < min(misfits[best] - _FAR_CLOSER, _ALIKE)
     return other_pose @ (free[(closer + leanings(free)).argmin()] if is_copy else turns[best])
