@@ -22,11 +22,15 @@ def match(
         Path,
         typer.Option(metavar="CSV", help="name,x,y in pixels of SOURCE, or name,x,y,z on a mesh."),
     ],
-    out: Annotated[Path, typer.Option(metavar="CSV", help="Gets shape,name,x,y, in pixels.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Gets shape,name,x,y, in pixels.")
+    ] = None,
     out_3d: Annotated[
         Path | None,
         typer.Option(
-            "--out-3d", metavar="CSV", help="Gets shape,name,x,y,z, in each mesh's coordinates."
+            "--out-3d",
+            metavar="CSV",
+            help="Gets shape,name,x,y,z in each mesh's coordinates, with quality and flag.",
         ),
     ] = None,
     slicer: Annotated[
@@ -34,7 +38,7 @@ def match(
     ] = None,
     model: ModelFile = None,
     paper: Annotated[
-        bool, typer.Option("--paper", help="Use the shipped model in the paper's setting.")
+        bool, typer.Option("--paper", help="Match outlines, in the paper's setting.")
     ] = False,
     upright: Annotated[
         bool, typer.Option("--upright", help="The meshes stand upright already, as for render.")
@@ -42,7 +46,7 @@ def match(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
     device: Device = "auto",
 ) -> None:
-    """Find the points of one chair on others."""
+    """Find the points of one shape on others: in 3D, or on their outlines."""
     from qae_studio.workflows.match.batch import MatchRequest, run_match
 
     request = MatchRequest(
@@ -67,7 +71,7 @@ def match(
     say(
         f"Matched {counted(done, 'shape')}"
         + f", {failed} failed" * bool(failed)
-        + f": {out}" * bool(done)
+        + f": {out_3d or out or slicer}" * bool(done)
     )
     if failed:
         raise typer.Exit(1)

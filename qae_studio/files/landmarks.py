@@ -29,15 +29,19 @@ class Landmark:
     name: str
     position: tuple[float, ...]  # x and y in pixels, or x, y and z in a mesh's own coordinates
     shape: str | None = None
+    quality: float | None = None  # of a match that was found in 3D, from 0 to 1
+    flag: str = ""  # why it should be checked
 
 
-def encode_csv(landmarks: Iterable[Landmark], dimensions: int) -> bytes:
-    text = io.StringIO()
+def encode_csv(landmarks: Sequence[Landmark], dimensions: int) -> bytes:
+    text, is_judged = io.StringIO(), any(each.quality is not None for each in landmarks)
     writer = csv.writer(text)
-    writer.writerow(["shape", "name", *"xyz"[:dimensions]])
+    writer.writerow(["shape", "name", *"xyz"[:dimensions], *("quality", "flag") * is_judged])
     for landmark in landmarks:
-        numbers = (f"{v:z.2f}" if dimensions == 2 else f"{v:z.12g}" for v in landmark.position)
-        writer.writerow([as_text(landmark.shape or ""), as_text(landmark.name), *numbers])
+        cells = [f"{v:z.2f}" if dimensions == 2 else f"{v:z.12g}" for v in landmark.position]
+        if landmark.quality is not None:
+            cells += [f"{landmark.quality:.3f}", landmark.flag]
+        writer.writerow([as_text(landmark.shape or ""), as_text(landmark.name), *cells])
     return text.getvalue().encode(errors="backslashreplace")
 
 
@@ -45,6 +49,7 @@ def encode_slicer(landmarks: Iterable[Landmark], space: Space) -> bytes:
     """`space` is the mesh's, so that the points land on it."""
     points = [
         {"label": landmark.name, "position": landmark.position, "positionStatus": "defined"}
+        | ({"description": landmark.flag} if landmark.flag else {})
         for landmark in landmarks
     ]
     markup = {"type": "Fiducial", "coordinateSystem": space, "controlPoints": points}

@@ -1,4 +1,4 @@
-"""The Match workspace's points, as the document holds them and a project file stores them."""
+"""Match's points and regions, as the document holds them and a project file stores them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,13 @@ from qae_studio.files.schema import Text
 
 # A place on a shape: x and y in its picture's pixels, or x, y and z in its file's coordinates.
 Mark = tuple[float, ...]
+# Of the regions numbered 1 and up. An exported mesh tells its regions apart by them.
+REGION_COLOURS = (
+    *("#f2545b", "#3d8bfd", "#ffc53d", "#2fbf71", "#a06cf5", "#ff8a3d"),
+    *("#22c3d6", "#f277c6", "#a5d631", "#a8714a", "#3f4fc4", "#0f7f73"),
+)
 _Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
+_Modest = Annotated[float, Meta(ge=-1e100, le=1e100)]  # its square is finite too
 _Place = Annotated[
     tuple[_Finite, ...], Meta(min_length=2, max_length=3, description="2 or 3 numbers")
 ]
@@ -27,11 +33,23 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Stroke:
+    """It paints all of the surface that lies in these balls, over any earlier stroke."""
+
+    region: int  # 0 erases
+    anchor: Path
+    radius: float
+    centres: tuple[Mark, ...]
+
+
+@dataclass(frozen=True)
 class Landmarks:
     points: tuple[Point, ...] = ()
     source: Path | None = None  # the shape on which new points are placed
     model_path: Path | None = None  # None: a shipped model
     paper: bool = False  # of the shipped ones, that in the paper's setting
+    regions: Mapping[str, int] = field(default_factory=dict)  # each one's number, by its name
+    strokes: tuple[Stroke, ...] = ()
 
     def relinked(self, move: Callable[[Path], Path]) -> "Landmarks":
         points = tuple(
@@ -43,7 +61,8 @@ class Landmarks:
             for point in self.points
         )
         source = self.source and move(self.source)
-        return replace(self, points=points, source=source)
+        strokes = tuple(replace(stroke, anchor=move(stroke.anchor)) for stroke in self.strokes)
+        return replace(self, points=points, source=source, strokes=strokes)
 
 
 class _StoredPoint(Struct):
@@ -54,11 +73,20 @@ class _StoredPoint(Struct):
     corrections: dict[Text, _Place] = {}
 
 
+class _StoredStroke(Struct):
+    region: Annotated[int, Meta(ge=0, le=len(REGION_COLOURS))]
+    on: Text
+    radius: Annotated[float, Meta(gt=0, le=1e100)]
+    at: Annotated[tuple[tuple[_Modest, _Modest, _Modest], ...], Meta(min_length=1)]
+
+
 class StoredLandmarks(Struct):
     source: Text | None = None
     model: Text | None = None
     paper: bool = False
     points: tuple[_StoredPoint, ...] = ()
+    regions: dict[str, Annotated[int, Meta(ge=1, le=len(REGION_COLOURS))]] = {}
+    strokes: tuple[_StoredStroke, ...] = ()
 
 
 def encode_landmarks(landmarks: Landmarks, place: Callable[[Any], Any]) -> StoredLandmarks:
@@ -74,7 +102,13 @@ def encode_landmarks(landmarks: Landmarks, place: Callable[[Any], Any]) -> Store
         for point in landmarks.points
     )
     source, model = place(landmarks.source), place(landmarks.model_path)
-    return StoredLandmarks(source, model, landmarks.paper, points)
+    strokes = tuple(
+        _StoredStroke(
+            s.region, place(s.anchor), s.radius, tuple((x, y, z) for x, y, z in s.centres)
+        )
+        for s in landmarks.strokes
+    )
+    return StoredLandmarks(source, model, landmarks.paper, points, dict(landmarks.regions), strokes)
 
 
 def decode_landmarks(stored: StoredLandmarks, place: Callable[[Any], Any]) -> Landmarks:
@@ -91,4 +125,9 @@ def decode_landmarks(stored: StoredLandmarks, place: Callable[[Any], Any]) -> La
     )
     if len({point.name for point in points}) < len(points):
         raise ValueError("two points have the same name")
-    return Landmarks(points, place(stored.source), place(stored.model), stored.paper)
+    numbers = {0, *stored.regions.values()}
+    if len(numbers) <= len(stored.regions) or any(s.region not in numbers for s in stored.strokes):
+        raise ValueError("its regions and their strokes do not agree")
+    strokes = tuple(Stroke(s.region, place(s.on), s.radius, s.at) for s in stored.strokes)
+    source, model = place(stored.source), place(stored.model)
+    return Landmarks(points, source, model, stored.paper, stored.regions, strokes)

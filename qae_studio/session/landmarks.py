@@ -24,6 +24,7 @@ from qae_studio.workflows.match.points import (
     shape_labels,
     slicer_file,
 )
+from qae_studio.workflows.match.views import MeshView
 
 Export = Literal["2d", "3d", "slicer"]
 
@@ -134,7 +135,8 @@ def export(matching: Matching, kind: Export, target: Path) -> None:
         files: dict[Path, bytes] = {}
         if kind == "slicer":
             for each, own in found.items():
-                files |= slicer_file(own, each, target)
+                if isinstance(each.view, MeshView):
+                    files |= slicer_file(own, each.view.space, target)
             for path, data in files.items():
                 if path.exists() and path.read_bytes() != data:
                     raise StudioError(f"{path} is already there. Choose another folder.")

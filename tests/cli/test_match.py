@@ -8,6 +8,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from benchmarks.landmarks import chair_landmarks
+from qae_studio.bundled import MATCH_MODEL
 from qae_studio.cli.app import main
 from qae_studio.files.images import encode_png
 from qae_studio.files.meshes import encode_mesh
@@ -15,6 +16,7 @@ from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.depth import mask_of, render_depth
 from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
+from tests.inference.correspond.test_correspond import chair
 
 SEEDS = {"tall": 900_001, "low": 900_014, "plain": 900_012}
 NAMES = ["top of the back, right", "seat, front right", "foot, front left", "foot, rear left"]
@@ -50,9 +52,9 @@ def match(tmp_path, monkeypatch, capsys):
         Path(f"{stem}.png").write_bytes(encode_png(render_depth(generate("chair", seed)).depth))
     write_points(pixels("tall"))
 
-    def run(*arguments):
+    def run(*arguments, out=("--out", "out.csv")):
         with pytest.raises(SystemExit) as stopped:
-            main(["match", "--points", "points.csv", "--out", "out.csv", *arguments])
+            main(["match", "--points", "points.csv", *out, *arguments])
         return stopped.value.code, capsys.readouterr().err
 
     return run
@@ -79,7 +81,8 @@ def test_a_mask_and_an_enlarged_image_match_as_the_depth_map_does(match):
     np.testing.assert_allclose(large, places("out.csv", "low"), atol=1)
 
 
-def test_meshes_in_any_pose_get_landmarks_in_their_own_coordinates(match):
+@pytest.mark.parametrize(("options", "within"), [((), 45), (("--model", str(MATCH_MODEL)), 80)])
+def test_meshes_in_any_pose_get_landmarks_in_their_own_coordinates(match, options, within):
     tilt = Rotation.from_euler("xyz", [20, 50, -70], degrees=True).as_matrix()
     moves = {"tall": np.eye(4), "low": np.eye(4)}
     moves["tall"][:3, :3] = ROTATIONS[7]
@@ -90,10 +93,11 @@ def test_meshes_in_any_pose_get_landmarks_in_their_own_coordinates(match):
         Path(f"{stem}.ply").write_bytes(encode_mesh(shape, ".ply"))
         moved[stem] = known(stem) @ matrix[:3, :3].T + matrix[:3, 3]
     write_points(moved["tall"])
-    assert match("tall.ply", "low.ply", "--out-3d", "3d.csv", "--slicer", "marks")[0] == 0
+    assert match("tall.ply", "low.ply", "--out-3d", "3d.csv", "--slicer", "marks", *options)[0] == 0
+    assert ("quality" in Path("3d.csv").read_text()) == (not options)
     assert np.hypot(*(places("out.csv", "low") - pixels("low")).T).mean() < 2.5
     lifted = places("3d.csv", "low")
-    assert np.median(np.linalg.norm(lifted - moved["low"], axis=1)) < 80  # of about 900 mm
+    assert np.median(np.linalg.norm(lifted - moved["low"], axis=1)) < within  # of about 900 mm
     markups = json.loads(Path("marks/low.mrk.json").read_text())["markups"]
     np.testing.assert_allclose([p["position"] for p in markups[0]["controlPoints"]], lifted)
 
@@ -102,6 +106,35 @@ def write_mesh(name, stem, rotation):
     shape = generate("chair", SEEDS[stem]).moved(rotation)
     Path(name).write_bytes(encode_mesh(shape, Path(name).suffix))
     return shape
+
+
+def test_in_3d_each_match_has_a_quality_and_a_bad_target_fails_alone(match):
+    for stem, arms in (("armchair", True), ("plain", False)):
+        Path(f"{stem}.ply").write_bytes(encode_mesh(chair(0.4, arms), ".ply"))
+    Path("copy.stl").write_bytes(encode_mesh(chair(0.4, True).moved(25.4 * ROTATIONS[7]), ".stl"))
+    Path("broken.obj").write_text("<html>")
+    points = np.array([(0.23, 0.76, 0.24), (0.23, 0, -0.23)])
+    write_points(points, ["arm", "foot"])
+    targets = "broken.obj", "plain.ply", "copy.stl", "low.png"
+    status, errors = match("armchair.ply", *targets, out=("--out-3d", "3d.csv"))
+    assert status == 1 and "broken.obj: " in errors and "low.png: an image's" in errors
+    assert "plain.ply: it has no part for arm" in errors
+    header, *rows = csv.reader(Path("3d.csv").read_text().splitlines())
+    assert header == ["shape", "name", "x", "y", "z", "quality", "flag"]
+    assert [row[6] for row in rows] == ["missing", "", "", ""]
+    numbers = np.array([row[2:6] for row in rows], float)
+    np.testing.assert_allclose(numbers[2:, :3], 25.4 * points @ ROTATIONS[7].T, atol=0.01)
+    assert numbers[0, 3] < 0.5 < numbers[1, 3] and (numbers[2:, 3] == 1).all()
+
+
+def test_a_point_far_from_the_surface_stops_the_command(match):
+    write_mesh("tall.ply", "tall", np.eye(3))
+    write_points(1000 * known("tall"))
+    status, errors = match("tall.ply", "tall.ply", "--upright")
+    assert status == 1 and repr(NAMES[0]) in errors and "from the surface" in errors
+    assert not Path("out.csv").exists()
+    status, errors = match("tall.ply", "tall.ply", out=())
+    assert status == 2 and "--out-3d" in errors
 
 
 def seen_both_ways(stem, rotation):

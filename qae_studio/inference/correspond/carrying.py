@@ -80,11 +80,11 @@ def carry_to_all(points: np.ndarray, source: Placed, targets: Sequence[Placed]) 
     return results
 
 
-def vertex_map(source: Placed, target: Placed) -> VertexMap:
-    """Between the vertices of their `surface.shape`s. Once made, it carries values at once."""
+def vertex_map(source: Placed, target: Placed, vertices: np.ndarray | None = None) -> VertexMap:
+    """Between the vertices of their `surface.shape`s, or from other `vertices` on the target."""
     samples, surface, onto = target.surface.samples, target.surface, source.surface
     *places, unlikeness = _aimed(target.samples, _like_places(target.samples, target), source)
-    cube = surface.to_cube(surface.shape.vertices)
+    cube = surface.to_cube(surface.shape.vertices if vertices is None else vertices)
     apart, nearby = KDTree(samples.points * surface.extents).query(cube * surface.extents, _BLENDED)
     shares = 1 / (apart / surface.diagonal + 0.005) ** 2
     shares /= shares.sum(axis=1, keepdims=True)

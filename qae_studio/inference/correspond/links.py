@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qae_studio.inference.correspond.carrying import Matches, carry
+from qae_studio.inference.correspond.carrying import Matches, carry, vertex_map
 from qae_studio.inference.correspond.spaces import Placed, fit_pair
 from qae_studio.inference.correspond.standing import Standing, stood_like
 
@@ -18,6 +18,12 @@ class Link:
     def carry(self, points: np.ndarray) -> Matches:
         found = carry(self.source.upright(points), *self.placed)
         return found._replace(points=self.target.own(found.points))
+
+    def origins(self, vertices: np.ndarray) -> Matches:
+        """The other way, for all the vertices of a mesh of the target: quicker, and rougher."""
+        found = vertex_map(*self.placed, self.target.upright(vertices))
+        places = found.blend(self.source.surface.shape.vertices)
+        return Matches(self.source.own(places), found.quality, found.missing)
 
 
 def link(source: Standing, target: Standing) -> Link:

@@ -1,10 +1,11 @@
 """Carries the points of one shape to others, from files to files."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,12 @@ from qae_studio.files.discover import file_place, real_path
 from qae_studio.files.images import is_image
 from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Point
+from qae_studio.files.landmarks_space import Space
 from qae_studio.files.reading import read_shapes
 from qae_studio.geometry.survey import Survey
 from qae_studio.inference.match_fits import fit_masks
 from qae_studio.inference.models import open_model
-from qae_studio.inference.posing import find_pose
+from qae_studio.inference.posing import find_pose, grid_resolution, weigh
 from qae_studio.learning.model import Model
 from qae_studio.modalities import find_inputs
 from qae_studio.runtime.workers import run_in_workers
@@ -29,13 +31,18 @@ from qae_studio.workflows.match.points import (
     Reference,
     Subject,
     check_landmarks,
+    check_on_surface,
     is_called,
     shape_labels,
     slicer_file,
 )
+from qae_studio.workflows.match.solids import Stance, stances_of
+from qae_studio.workflows.match.spots import read_standings, spot_files
 from qae_studio.workflows.match.views import MeshView, read_view
 
 _AT_ONCE = 32
+_OFF_SURFACE = 0.03  # of the diagonal
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class MatchRequest:
     source: Path
     targets: Sequence[Path]
     points: Path
-    out: Path
+    out: Path | None
     out_3d: Path | None = None
     slicer: Path | None = None
     model: Path | None = None
@@ -56,10 +63,13 @@ class MatchRequest:
 @dataclass(frozen=True)
 class Matched:
     path: Path
-    total: int
+    total: int  # of the targets; 0 in a note on the source
     error: FileError | None = None
     notes: tuple[str, ...] = ()
     is_turned: bool = False  # its pixels are not those of the picture that `render` draws
+    in_picture: Sequence[Landmark] = ()
+    on_mesh: Sequence[Landmark] = ()
+    space: Space = "LPS"
 
 
 def open_matching_model(path: Path | None, paper: bool = False, device: str = "auto") -> Model:
@@ -71,9 +81,83 @@ def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
     found = (s.path for each in request.targets for s in find_inputs([each]))
     targets = list({file_place(path): path for path in found}.values())
     _check_request(request, targets)
-    landmarks = _own_landmarks(request)
-    reader = _Reader(request, [request.source, *targets])
+    landmarks, labels = _own_landmarks(request), shape_labels(targets)
+    # To name a model of masks is to ask for the paper's method.
+    is_solid = len(landmarks[0].position) == 3 and not (
+        is_image(request.source) or request.model or request.paper
+    )
+    solids = [path for path in targets if is_solid and not is_image(path)]
+    outlines = [path for path in targets if not is_solid or is_image(path)]
+    results = chain(
+        _in_3d(request, landmarks, solids, labels) if solids else (),
+        _in_2d(request, landmarks, outlines, labels) if outlines else (),
+    )
 
+    flat, lifted, files = list[Landmark](), list[Landmark](), dict[Path, bytes]()
+    for result in results:
+        flat += result.in_picture
+        lifted += result.on_mesh
+        if request.slicer:
+            files |= slicer_file(result.on_mesh, result.space, request.slicer)
+        yield result
+    if request.out and flat:
+        files[request.out] = encode_csv(flat, 2)
+    if request.out_3d and lifted:
+        files[request.out_3d] = encode_csv(lifted, 3)
+    _write(files, request.overwrite)
+
+
+def _in_3d(
+    request: MatchRequest,
+    landmarks: Sequence[Landmark],
+    targets: Sequence[Path],
+    labels: Mapping[Path, str],
+) -> Iterator[Matched]:
+    source = request.source
+    stances = _stances(request, [source, *targets])
+    anchors = read_standings({source: stances[source]})
+    check_on_surface(request.points, landmarks, source, anchors[source])
+    gaps = anchors[source].gaps(np.array([each.position for each in landmarks]))
+    off = [each.name for each, gap in zip(landmarks, gaps, strict=True) if gap > _OFF_SURFACE]
+    yield Matched(source, 0, notes=_listed("its surface is some way from", off, len(landmarks)))
+
+    points = [Point(each.name, source, each.position) for each in landmarks]
+    wanted = {path: stances[path] for path in targets}
+    with closing(spot_files(wanted, anchors, points, with_pictures=bool(request.out))) as results:
+        for path, found in results:
+            if isinstance(found, FileError):
+                yield Matched(path, len(labels), found)
+                continue
+            notes = _label_notes(path, labels[path])
+            for flag, words in (("missing", "it has no part for"), ("poor", "poor fit at")):
+                names = [name for name, spot in found.spots.items() if spot.flag == flag]
+                notes += _listed(words, names, len(points))
+            if stances[path].leeway == "up" and any(spot.flag for spot in found.spots.values()):
+                notes += ("its upright pose is unsure",)
+            is_turned = bool(found.view and found.view.is_turned)
+            rows = found.in_picture(labels[path]), found.on_mesh(labels[path])
+            yield Matched(path, len(labels), None, notes, is_turned, *rows, found.space)
+
+
+def _stances(request: MatchRequest, paths: Sequence[Path]) -> dict[Path, Stance]:
+    """A file that cannot be read stands as it is, and fails when it is read again."""
+    if request.upright:
+        return dict.fromkeys(paths, Stance())
+    model, places = open_model(None, request.device), {path: file_place(path) for path in paths}
+    survey = partial(Survey, resolution=grid_resolution(model, None, "scores"))
+    with closing(read_shapes(dict.fromkeys(places.values()), then=survey)) as surveys:
+        evidence = {p: weigh(model, each) for p, each in surveys if isinstance(each, Survey)}
+    stances = stances_of(evidence)
+    return {path: stances.get(place, Stance()) for path, place in places.items()}
+
+
+def _in_2d(
+    request: MatchRequest,
+    landmarks: Sequence[Landmark],
+    targets: Sequence[Path],
+    labels: Mapping[Path, str],
+) -> Iterator[Matched]:
+    reader = _Reader(request, [request.source, *targets])
     source, doubt = next(reader.subjects([request.source]))
     if isinstance(source, FileError):
         raise source
@@ -85,34 +169,34 @@ def run_match(request: MatchRequest) -> Generator[Matched, None, None]:
     reference = Reference(points, {source.path: source})
     if source.fit.poor:
         doubt = (*doubt, "the model fits it poorly, so all its matches may be off")
-    if doubt:
-        yield Matched(source.path, 0, notes=doubt)
+    yield Matched(source.path, 0, notes=doubt)
 
-    labels = shape_labels(targets)
-    flat, lifted, files = list[Landmark](), list[Landmark](), dict[Path, bytes]()
     for subject, notes in reader.subjects(targets):
         if isinstance(subject, FileError):
-            yield Matched(subject.path, len(targets), subject)
+            yield Matched(subject.path, len(labels), subject)
             continue
-        label = labels[subject.path]
-        flat += reference.in_picture(subject, label)
-        if request.out_3d or request.slicer:
-            own = reference.on_mesh(subject, label)
-            lifted += own
-            files |= slicer_file(own, subject, request.slicer) if request.slicer else {}
-        if label != subject.path.stem:
-            notes = (*notes, f"another target has its stem, so it is listed as {label}")
-        if poor := [points[i].name for i in np.flatnonzero(reference.matches(subject).poor)]:
-            names = "every point" if len(poor) == len(points) > 1 else ", ".join(poor)
-            notes = (*notes, f"poor fit at {names}")
-        is_turned = isinstance(subject.view, MeshView) and subject.view.is_turned
-        yield Matched(subject.path, len(targets), notes=notes, is_turned=is_turned)
+        path, view, label = subject.path, subject.view, labels[subject.path]
+        poor = [points[i].name for i in np.flatnonzero(reference.matches(subject).poor)]
+        notes += _label_notes(path, label) + _listed("poor fit at", poor, len(points))
+        flat = reference.in_picture(subject, label)
+        if isinstance(view, MeshView):
+            lifted = reference.on_mesh(subject, label) if request.out_3d or request.slicer else []
+            is_turned = view.is_turned and bool(request.out)
+            yield Matched(path, len(labels), None, notes, is_turned, flat, lifted, view.space)
+        elif request.out:
+            yield Matched(path, len(labels), None, notes, in_picture=flat)
+        else:
+            yield Matched(path, len(labels), FileError(path, "an image's matches need --out"))
 
-    if flat:
-        files[request.out] = encode_csv(flat, 2)
-    if request.out_3d and lifted:
-        files[request.out_3d] = encode_csv(lifted, 3)
-    _write(files, request.overwrite)
+
+def _label_notes(path: Path, label: str) -> tuple[str, ...]:
+    return (f"another target has its stem, so it is listed as {label}",) * (label != path.stem)
+
+
+def _listed(words: str, names: Sequence[str], total: int) -> tuple[str, ...]:
+    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    which = "every point" if len(names) == total > 1 else ", ".join(names[:_MOST_NAMED]) + more
+    return (f"{words} {which}",) * bool(names)
 
 
 class _Reader:
@@ -175,6 +259,8 @@ def _check_request(request: MatchRequest, targets: Sequence[Path]) -> None:
     for path in (request.source, request.points):
         if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises where access is denied)
             raise UsageError(f"{path}: there is no such file")
+    if not (request.out or request.out_3d or request.slicer):
+        raise UsageError("name a file to write: --out-3d for meshes, or --out for pixels")
     if request.model and request.paper:
         raise UsageError("give either --model or --paper")
     if (request.out_3d or request.slicer) and all(map(is_image, targets)):

@@ -12,8 +12,11 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.files.landmarks import SLICER_SUFFIX, Landmark, encode_slicer
 from qae_studio.files.landmarks_project import Mark, Point
+from qae_studio.files.landmarks_space import Space
+from qae_studio.inference.correspond import Standing
 from qae_studio.inference.match_fits import Fit, match_on
 from qae_studio.workflows.export.ledger import fold
+from qae_studio.workflows.match.solids import first_stray
 from qae_studio.workflows.match.views import MeshView, View, spelled
 
 MOST_POINTS = 5000
@@ -92,14 +95,25 @@ class Reference:
 
 def check_landmarks(file: Path, landmarks: Sequence[Landmark], shape: Path, view: View) -> None:
     """Raises FileError unless all of them, read from `file`, lie on this view."""
-    if len(landmarks) > MOST_POINTS:
-        raise FileError(file, f"has more than {MOST_POINTS:,} points on {shape.name}")
+    _check_count(file, landmarks, shape)
     for landmark in landmarks:
         if fault := view.fault(landmark.position):
             place = spelled(landmark.position)
             raise FileError(
                 file, f"on {shape.name}, the point {landmark.name!r} at {place} {fault}"
             )
+
+
+def check_on_surface(file: Path, landmarks: Sequence[Landmark], shape: Path, on: Standing) -> None:
+    """Raises FileError unless all of them, read from `file`, are near this surface."""
+    _check_count(file, landmarks, shape)
+    if stray := first_stray(on, np.array([each.position for each in landmarks])):
+        raise FileError(file, f"on {shape.name}, the point {landmarks[stray[0]].name!r} {stray[1]}")
+
+
+def _check_count(file: Path, landmarks: Sequence[Landmark], shape: Path) -> None:
+    if len(landmarks) > MOST_POINTS:
+        raise FileError(file, f"has more than {MOST_POINTS:,} points on {shape.name}")
 
 
 def shape_labels(paths: Iterable[Path]) -> dict[Path, str]:
@@ -121,10 +135,8 @@ def is_called(path: Path, label: str, text: str) -> bool:
     return fold(text) in (fold(label.strip()), fold(path.name), fold(path.stem.strip()))
 
 
-def slicer_file(landmarks: Sequence[Landmark], on: Subject, folder: Path) -> dict[Path, bytes]:
-    """Of one shape's points from `on_mesh`. An image has none."""
-    if not (landmarks and isinstance(on.view, MeshView)):
+def slicer_file(landmarks: Sequence[Landmark], space: Space, folder: Path) -> dict[Path, bytes]:
+    """Of one mesh's points, if it has any."""
+    if not landmarks:
         return {}
-    return {
-        folder / f"{landmarks[0].shape}{SLICER_SUFFIX}": encode_slicer(landmarks, on.view.space)
-    }
+    return {folder / f"{landmarks[0].shape}{SLICER_SUFFIX}": encode_slicer(landmarks, space)}

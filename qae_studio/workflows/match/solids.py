@@ -16,6 +16,7 @@ from qae_studio.inference.correspond.surfaces import box_of
 from qae_studio.inference.orient.conventions import infer
 from qae_studio.inference.orient.deciding import decide
 from qae_studio.inference.orient.evidence import Evidence
+from qae_studio.workflows.match.views import spelled
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -85,10 +86,6 @@ def first_stray(on: Standing, points: np.ndarray) -> tuple[int, str] | None:
             f"from {spelled(corners[0])} to {spelled(corners[1])}; check its units and axes"
         )
     return None
-
-
-def spelled(place: Sequence[float] | np.ndarray) -> str:
-    return f"({', '.join(f'{value:z.6g}' for value in place)})"
 
 
 def _posed(shapes: Sequence[Shape], model: "Model | None", device: str) -> list[Stance]:

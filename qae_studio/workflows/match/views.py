@@ -14,6 +14,7 @@ from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import CENTRE, SIZE, Rendering, render_depth
 from qae_studio.geometry.frames import declared_frame
 from qae_studio.geometry.planar import turn_depth, turn_matrix, turn_of
+from qae_studio.geometry.shape import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,20 +84,21 @@ def read_view(path: Path, rotation: np.ndarray | None = None) -> View:
     if is_image(path):
         view = ImageView(read_picture(path), 0.0 if rotation is None else turn_of(rotation))
     else:
-        shape = read_shape(path)
-        declared = declared_frame(shape).matrix.T
-        rotation = declared if rotation is None else rotation
-        is_turned = not np.allclose(rotation, declared, atol=1e-6)
-        view = MeshView(
-            render_depth(shape, rotation), shape.bounds(), is_turned, declared_space(path)
-        )
+        view = mesh_view(path, read_shape(path), rotation)
     if not view.depth.any():
         raise FileError(path, "its mask is empty, so there is nothing to match")
     return view
 
 
+def mesh_view(path: Path, shape: Shape, rotation: np.ndarray | None) -> MeshView:
+    declared = declared_frame(shape).matrix.T
+    rotation = declared if rotation is None else rotation
+    is_turned = not np.allclose(rotation, declared, atol=1e-6)
+    return MeshView(render_depth(shape, rotation), shape.bounds(), is_turned, declared_space(path))
+
+
 def spelled(place: Mark | np.ndarray) -> str:
-    return f"({', '.join(f'{value:.6g}' for value in place)})"
+    return f"({', '.join(f'{value:z.6g}' for value in place)})"
 
 
 def _turned(pixels: np.ndarray, degrees: float) -> np.ndarray:
