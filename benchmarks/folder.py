@@ -15,7 +15,7 @@ from benchmarks.files import split_faces
 from qae_studio.errors import StudioError
 from qae_studio.files.discover import require_sources
 from qae_studio.files.meshes import encode_mesh, read_shape
-from qae_studio.files.shape_cache import FOLDER_VARIABLE
+from qae_studio.files.places import FOLDER_VARIABLE
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.inference.models import open_model

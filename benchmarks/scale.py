@@ -18,7 +18,8 @@ from benchmarks.extra import require_bench_extra
 from qae_studio.errors import FileError, StudioError
 from qae_studio.files.meshes import binvox
 from qae_studio.files.packed_reading import open_cache
-from qae_studio.files.shape_cache import FOLDER_VARIABLE, cache_file, read_entry
+from qae_studio.files.places import FOLDER_VARIABLE
+from qae_studio.files.shape_cache import cache_file, read_entry
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.learning.settings import TrainSettings

@@ -17,7 +17,7 @@ from qae_studio.errors import StudioError
 from qae_studio.files.discover import require_sources
 from qae_studio.files.manifest import MANIFEST_NAME, read_manifest
 from qae_studio.files.meshes import encode_mesh, read_shape
-from qae_studio.files.shape_cache import FOLDER_VARIABLE
+from qae_studio.files.places import FOLDER_VARIABLE
 from qae_studio.geometry.cube import PRODUCT, ROTATIONS, nearest_rotation
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape

@@ -18,10 +18,10 @@ from qae_studio.cli.common import (
     unread_lines,
 )
 from qae_studio.cli.output import counted, say
-from qae_studio.errors import UsageError
-from qae_studio.files.conventions import PRESETS, Program
+from qae_studio.files.conventions import Program
+from qae_studio.files.copy_options import NO_UNIT
 from qae_studio.files.manifest import MANIFEST_NAME, ManifestRow
-from qae_studio.geometry.frames import Origin, Stated, parse_axis
+from qae_studio.geometry.frames import Origin
 from qae_studio.runtime.importing import import_for_good
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ Gather = Annotated[
     typer.Option(metavar="DIR", help="Also copy textures and the like from here. May be repeated."),
 ]
 _MOST_FOLDERS = 10
+_MOST_ALIKE = 10  # notes in the same words, past which one line counts them
 
 
 def align(
@@ -80,6 +81,23 @@ def align(
         Origin,
         typer.Option(help="Keep it, or put it at the centre or on the floor."),
     ] = "keep",
+    source_units: Annotated[
+        str | None,
+        typer.Option(metavar="UNIT", help="The unit of files that declare none, such as OBJ."),
+    ] = None,
+    units: Annotated[
+        str | None,
+        typer.Option(metavar="UNIT", help="Convert the copies to mm, cm, m, in or ft."),
+    ] = None,
+    bake: Annotated[
+        bool, typer.Option("--bake", help="Put the turn into the vertices, and add no node.")
+    ] = False,
+    convert: Annotated[
+        str | None, typer.Option(metavar="glb", help="Write every copy in this format.")
+    ] = None,
+    thumbnails: Annotated[
+        bool, typer.Option("--thumbnails", help="Also draw each copy, in the folder thumbnails.")
+    ] = False,
     rule: PoseRule = "scores",
     gather: Gather = None,
     overwrite: Overwrite = False,
@@ -95,17 +113,20 @@ def align(
     from qae_studio.workflows.align import batch as task
     from qae_studio.workflows.align.earlier_copies import name_copies
 
-    if preset and (up or front):
-        raise UsageError("--preset chooses the up and the front; leave out --up and --front")
-    if preset:
-        up, front = PRESETS[preset].up, PRESETS[preset].front
-    options = task.AlignOptions(
+    options = task.AlignOptions.parse(
         category=category,
-        up=_axis(up),
-        front=_axis(front),
+        preset=preset,
+        up=up,
+        front=front,
+        source_up=source_up,
+        source_front=source_front,
         origin=origin,
         rule=rule,
-        stated=Stated(_axis(source_up), _axis(source_front)),
+        source_units=source_units,
+        units=units,
+        bake=bake,
+        convert=convert,
+        thumbnails=thumbnails,
     )
     skipped: list[str] = []
     sources = task.find_batch(
@@ -158,10 +179,6 @@ def apply(
     raise typer.Exit(_run(lambda _: batch, len(rows), out, sheet=sheet))
 
 
-def _axis(text: str | None) -> str | None:
-    return None if text is None else parse_axis(text)
-
-
 def _run(
     start: Callable[["Listener"], Generator[ManifestRow, None, None]],
     total: int,
@@ -199,6 +216,8 @@ def _run(
     elif counts["unsure"]:
         say("To see each shape before and after, run this again with --sheet.")
     _offer_gathering(rows, dry_run)
+    if any(row.error == NO_UNIT for row in rows):
+        say("Say which unit the files that declare none are in, with --source-units.")
     if any(row.blocked for row in rows):
         remedy = "make the dry run in another folder" if dry_run else "add --overwrite"
         say(f"What was there is kept. For the new result, {remedy}.")
@@ -208,9 +227,14 @@ def _run(
 
 
 def _list_problems(rows: list[ManifestRow]) -> None:
+    notes = Counter(note for row in rows for note in row.notes)
     for row in rows:
         for note in row.notes:
-            say(f"note    {row.source}: {note}")
+            if notes[note] <= _MOST_ALIKE:
+                say(f"note    {row.source}: {note}")
+    for note, count in notes.items():
+        if count > _MOST_ALIKE:
+            say(f"note    each of {count} shapes, which the manifest names: {note}")
     doubts = defaultdict(list)
     for row in rows:
         if row.status == "unsure":

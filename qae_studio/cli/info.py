@@ -17,10 +17,10 @@ def info(
     from qae_studio.files.discover import require_sources
     from qae_studio.workflows.info import describe
 
-    files = [source.path for source in require_sources(paths)]
+    sources = require_sources(paths)
     warn_of_unread(paths)
     with progress_bar() as progress:
-        entries = list(progress.track(describe(files), len(files), description="Reading"))
+        entries = list(progress.track(describe(sources), len(sources), description="Reading"))
     if as_json:
         print("[" + ",\n ".join(map(json.dumps, entries)) + "]")
     else:

@@ -1,7 +1,7 @@
 """Zip archives as folders in the user's cache, so that their members are files like any other.
 
 The cache may be cleared at any time. So whatever is stored or shown names a member by
-`stable_path`, as in `library/pack.zip/models/chair.obj`, and `usable_path` leads back.
+`places.stable_path`, as in `library/pack.zip/models/chair.obj`, and `usable_path` leads back.
 """
 
 import json
@@ -15,27 +15,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qae_studio.files.meshes.limits import Refusal
+from qae_studio.files.places import MEMBERS, RECORD, ArchiveRecord, archive_record, archives_folder
 from qae_studio.files.seal import file_digest, short_digest
-from qae_studio.files.shape_cache import cache_file
 from qae_studio.files.unzipping import Unpacker, members, open_archive
 
-FORMAT = 1  # in the folder's name, so that two versions of the studio never share one
 MOST_BYTES = 32 << 30
 
 _IN_USE_SECONDS = 3600  # another process may be reading what was asked for this lately
-_RECORD, _MEMBERS = "record.json", "members"
 _used_here: set[Path] = set()
 
 
 class Unpacked(NamedTuple):
     folder: Path
     problems: list[str]  # each names a member that was left out, and why
-
-
-class _Record(NamedTuple):
-    archive: str
-    size: int
-    problems: list[str]
 
 
 def is_archive(path: Path) -> bool:
@@ -53,28 +45,21 @@ def unpacked(archive: Path) -> Unpacked:
     try:
         archive = archive.parent.resolve() / archive.name
         status = archive.stat()
-        entry = _cache() / _key(archive, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        record = _record(entry)
+        entry = archives_folder() / _key(
+            archive, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        )
+        record = archive_record(entry)
         if not (record and _is_whole(entry, record)):
             record = _fill(entry, archive)
         os.utime(entry)
     except OSError as error:
         raise Refusal(f"it cannot be unpacked: {error.strerror or error}") from error
     _used_here.add(entry)
-    return Unpacked(entry / _MEMBERS, record.problems)
-
-
-def stable_path(path: Path) -> Path:
-    """For a member in the cache, its archive's path and then its name. Any other is unchanged."""
-    if _MEMBERS in path.parts and path.is_relative_to(cache := _cache()):
-        key, *rest = path.relative_to(cache).parts
-        if record := _record(cache / key):
-            return Path(record.archive, *rest[1:])
-    return path
+    return Unpacked(entry / MEMBERS, record.problems)
 
 
 def usable_path(path: Path) -> Path:
-    """The reverse, unpacking if need be. Where that fails, the path leads to no file."""
+    """The file of a member, unpacked if need be. Where that fails, the path leads to no file."""
     if ".zip" in str(path).lower():
         for archive in filter(is_archive, path.parents):
             with suppress(Refusal):
@@ -83,8 +68,9 @@ def usable_path(path: Path) -> Path:
     return path
 
 
-def _cache() -> Path:
-    return cache_file().parent.resolve() / f"archives-{FORMAT}"
+def usable_folder(path: Path) -> Path:
+    """As `usable_path`, where an archive stands for the folder of its members."""
+    return usable_path(path / "member").parent
 
 
 @lru_cache(maxsize=4096)
@@ -93,47 +79,41 @@ def _key(archive: Path, *version: int) -> str:
     return short_digest([str(archive), file_digest(archive)])
 
 
-def _record(entry: Path) -> _Record | None:
-    with suppress(OSError, ValueError, TypeError):
-        return _Record(*json.loads((entry / _RECORD).read_bytes()))
-    return None
-
-
 def _size(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def _is_whole(entry: Path, record: _Record) -> bool:
+def _is_whole(entry: Path, record: ArchiveRecord) -> bool:
     """Cleaning programs take some files and leave others. Looked at once in each process."""
-    return entry in _used_here or _size(entry / _MEMBERS) == record.size
+    return entry in _used_here or _size(entry / MEMBERS) == record.size
 
 
-def _fill(entry: Path, archive: Path) -> _Record:
+def _fill(entry: Path, archive: Path) -> ArchiveRecord:
     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
         new = Path(scratch, "new")
-        (new / _MEMBERS).mkdir(parents=True)
-        unpacker = Unpacker(new / _MEMBERS)
+        (new / MEMBERS).mkdir(parents=True)
+        unpacker = Unpacker(new / MEMBERS)
         unpacker.unpack_nested(archive)
-        record = _Record(str(archive), _size(unpacker.folder), unpacker.problems)
-        (new / _RECORD).write_text(json.dumps(record), "ascii")
-        if _record(entry) != record or _size(entry / _MEMBERS) != record.size:
+        record = ArchiveRecord(str(archive), _size(unpacker.folder), unpacker.problems)
+        (new / RECORD).write_text(json.dumps(record), "ascii")
+        if archive_record(entry) != record or _size(entry / MEMBERS) != record.size:
             shutil.rmtree(entry, ignore_errors=True)
             _make_room(record.size)
         try:
             new.rename(entry)
         except OSError:
-            if _record(entry) != record:  # else another process was quicker
+            if archive_record(entry) != record:  # else another process was quicker
                 raise
-    return record
+    return archive_record(entry) or record
 
 
 def _make_room(size: int) -> None:
     """Removes what was used longest ago, and what a process that was killed left behind."""
     entries = []
-    for entry in _cache().iterdir():
+    for entry in archives_folder().iterdir():
         with suppress(OSError):
-            entries.append((entry.stat().st_mtime, entry, _record(entry)))
+            entries.append((entry.stat().st_mtime, entry, archive_record(entry)))
     size += sum(record.size for _, _, record in entries if record)
     for used, entry, record in sorted(entries):
         is_idle = entry not in _used_here and time.time() - used > _IN_USE_SECONDS
@@ -143,5 +123,5 @@ def _make_room(size: int) -> None:
     if size > MOST_BYTES:
         raise Refusal(
             f"the archives in use unpack to more than the limit of {MOST_BYTES:,} bytes; "
-            f"unpack it yourself, or clear {_cache()} and take fewer at a time"
+            f"unpack it yourself, or clear {archives_folder()} and take fewer at a time"
         )

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from qae_studio.errors import UsageError
 from qae_studio.files import archives
-from qae_studio.files.images import IMAGE_SUFFIXES, is_image
 from qae_studio.files.meshes import SUFFIXES
 from qae_studio.files.meshes.limits import Refusal
 from qae_studio.files.meshes.usd_parts import layers_of_others
 from qae_studio.files.other_formats import why_unread
+from qae_studio.files.places import stable_path
 
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 _MOST_NAMED = 20
@@ -26,6 +26,12 @@ class Source:
     relative: Path  # below the folder that was named; just the name of a file that was named
     # Real folders that its companions may be copied from: the one it was found under comes first.
     gather: tuple[Path, ...] = field(default=(), compare=False)
+    named: Path | None = field(default=None, compare=False)  # a member, by way of its archive
+
+    @property
+    def name(self) -> str:
+        """As the user would write it."""
+        return (self.named or self.path).as_posix()
 
 
 def real_path(path: Path) -> Path:
@@ -73,21 +79,25 @@ def find_sources(
     visited = {real_path(folder) for folder in exclude}
     real_folder = cache(os.path.realpath)
     sources: dict[str, Source] = {}
-    paths = [archives.usable_path(Path(path)) for path in paths]
-    folders = {path: real_path(path) for path in paths if _is_folder(path)}
-    for path in paths:
+    given = {archives.usable_path(path): stable_path(path) for path in map(Path, paths)}
+    folders = {path: real_path(path) for path in given if _is_folder(path)}
+    for path, named in given.items():
         _require(path)
         depth = len(path.parts)
         files: Iterable[Path] = [path]
         if path in folders:
             files = _search(path, visited, wanted)
         gather = (folders.get(path) or Path(real_folder(path.parent)), *folders.values())
+        if named != path:  # part of an archive, whose other members all came with it
+            archive = next(filter(archives.is_archive, named.parents), path.parent)
+            gather = (archives.usable_folder(archive), *gather[1:])
         for found in sorted(files, key=path_order):
             relative = Path(*found.parts[depth:] or [path.name])
-            source = Source(found, relative, gather)
+            member = None if named == path else named.joinpath(*found.parts[depth:])
+            source = Source(found, relative, gather, member)
             for each in _members(source, wanted) if archives.is_archive(found) else [source]:
                 sources.setdefault(_place(each.path, real_folder), each)
-    layers = layers_of_others(source.path for source in sources.values()).difference(paths)
+    layers = layers_of_others(source.path for source in sources.values()).difference(given)
     return [each for each in sources.values() if each.path not in layers]
 
 
@@ -102,8 +112,8 @@ def _members(archive: Source, wanted: Callable[[Path], bool]) -> list[Source]:
     if not name or os.path.lexists(archive.path.with_name(name)):  # it was unpacked beside itself
         name += "-zip"
     below, gather = archive.relative.with_name(name), (folder, *archive.gather[1:])
-    files = sorted(_search(folder, set(), wanted), key=path_order)
-    found = [Source(file, below / file.relative_to(folder), gather) for file in files]
+    names = sorted((f.relative_to(folder) for f in _search(folder, set(), wanted)), key=path_order)
+    found = [Source(folder / each, below / each, gather, archive.path / each) for each in names]
     return [*found, archive] if problems else found
 
 
@@ -136,7 +146,7 @@ def gather_folders(folders: Iterable[Path]) -> tuple[Path, ...]:
     folders = list(folders)
     for folder in folders:
         if not _is_folder(folder):
-            raise UsageError(f"--gather {folder}: there is no such folder")
+            raise UsageError(f"{folder}: there is no such folder to gather from")
     return tuple(map(real_path, folders))
 
 
@@ -152,27 +162,6 @@ def require_sources(paths: Iterable[Path], *, exclude: Iterable[Path] = ()) -> l
             + (f". {name_unread(unread)}" if unread else "")
         )
     return sources
-
-
-def require_meshes_or_images(paths: Iterable[Path]) -> list[Source]:
-    """The meshes or, only where there is none at all, the images: they might be its textures."""
-    paths = list(paths)
-    sources = find_sources(paths)
-    if not any(_is_mesh(source.path) for source in sources):
-        images = find_sources(paths, suffixes=IMAGE_SUFFIXES)
-        if are_images(source.path for source in images):
-            return images
-    return sources or require_sources(paths)
-
-
-def are_images(files: Iterable[Path]) -> bool:
-    """Whether there are images among them, and no mesh."""
-    files = list(files)
-    return not any(map(_is_mesh, files)) and any(map(is_image, files))
-
-
-def _is_mesh(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES and file.suffix.lower() != ".zip"
 
 
 def _require(path: Path) -> None:

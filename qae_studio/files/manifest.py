@@ -13,10 +13,14 @@ from msgspec import Meta, Struct, structs
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files import schema
+from qae_studio.files.archives import usable_folder, usable_path
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.copy_options import parse_format
+from qae_studio.files.places import relative_path, stable_path
 from qae_studio.files.schema import Share, Text, Texts, checked, or_default
 from qae_studio.files.seal import Seal, short_digest
-from qae_studio.geometry.frames import Origin, Stated, parse_axis
+from qae_studio.geometry.frames import Frame, Origin, Stated, parse_axis
+from qae_studio.geometry.units import UNITS, parse_unit
 
 MANIFEST_NAME = "alignment.json"
 FORMAT = 1
@@ -26,6 +30,8 @@ Matrix = tuple[tuple[float, ...], ...]
 _ROUNDING = 0.009  # how far a rotation typed with two decimals can be from a true one
 _INTERRUPTED = "the run was interrupted while copies were being replaced; run it again"
 _WITH_COPY = ("aligned", "unsure")
+_UNIT_KEYS = {"unit": "units", "source_unit": "source_units"}  # as the options are called
+_UNIT_NAMES = {unit: name for name, unit in UNITS.items()}
 _CONFIDENCES = ("up_confidence", "front_confidence")
 
 
@@ -40,6 +46,7 @@ class Receipt:
     companions: dict[Text, Text] = field(default_factory=dict)  # by output path
     inputs: list[Text] = field(default_factory=list)  # companions' sources, from its folder
     wanted: Text = ""  # the output path that was asked for, if it was taken
+    asked: tuple[float, float | None] | None = None  # the scale and unit, if the copy has others
 
     @property
     def seal(self) -> Seal:
@@ -57,6 +64,11 @@ class ManifestRow:
     front_confidence: float | None = None  # None if it has no front
     matrix: Matrix | None = None
     scale: float = 1.0  # a change of units, applied after `matrix`
+    unit: float | None = None  # metres in one of the copy's numbers; None: as in the source
+    source_unit: float | None = None  # as the user stated it; only recorded, since `scale` has it
+    bake: bool = False
+    convert: str | None = None  # the copy's format, if it is written anew
+    thumbnail: str | None = None  # below the output folder
     up: str | None = None  # the copy's frame, and where its origin was put
     front: str | None = None
     origin: Origin | None = None
@@ -75,12 +87,30 @@ class ManifestRow:
 
     @property
     def source_path(self) -> Path:
-        return self.base / self.source
+        return usable_path(self.base / self.source)
+
+    def for_worker(self) -> "ManifestRow":
+        """Naming the file itself, so that no worker has to read a whole archive to find it."""
+        return replace(self, source=str(self.source_path))
+
+    @property
+    def frame(self) -> Frame:
+        """The copy's. What a typed row does not say is the usual."""
+        return Frame.with_up(self.up, self.front)
 
     @property
     def decision(self) -> str:
         scale = [] if self.scale == 1 else [float(self.scale)]  # so that older receipts hold
-        return short_digest([self.matrix, self.up, self.status, self.category, *scale])
+        form = [self.unit, self.bake, self.convert]
+        more = scale + form * any(form)
+        return short_digest([self.matrix, self.up, self.status, self.category, *more])
+
+    @property
+    def as_asked(self) -> "ManifestRow":
+        """The row that led to this one, where a format kept a unit of its own."""
+        if self.receipt and self.receipt.asked and self.receipt.decision == self.decision:
+            return replace(self, scale=self.receipt.asked[0], unit=self.receipt.asked[1])
+        return self
 
 
 class Axes(Struct, kw_only=True):
@@ -107,11 +137,19 @@ class _Outcome(Struct):
     status: Text = ""
 
 
+_Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max, description="a number above 0")]
+_Unit = Annotated[_Positive | str, Meta(description=f"one of {', '.join(UNITS)}, or in metres")]
+
+
 class _Pose(Axes):
     """A mistake in any of these fails the row."""
 
     matrix: Any = None
-    scale: Annotated[float, Meta(gt=0, le=sys.float_info.max, description="a number above 0")] = 1.0
+    scale: _Positive = 1.0
+    units: _Unit | None = None
+    source_units: _Unit | None = None
+    bake: Annotated[bool, Meta(description="true or false")] = False
+    convert: Text | None = None
     category: Text | None = None
     message: Text = ""
     gather: Texts | None = None
@@ -121,23 +159,17 @@ class _Pose(Axes):
 _REMARKS = {
     **dict.fromkeys(("confidence", *_CONFIDENCES), Share),
     **{"origin": Origin, "notes": tuple[str, ...], "planned": bool, "corrected": bool},
-    "receipt": Receipt,
+    **{"receipt": Receipt, "thumbnail": Text},
 }
 _KNOWN_FIELDS = {"error", *_REMARKS}.union(
     *(each.__struct_fields__ for each in (_Source, _Outcome, _Pose))
 )
 
 
-def relative_path(path: Path, start: Path) -> str:
-    """The way from `start` to `path`; on Windows there is none between two drives."""
-    same_drive = path.absolute().anchor == start.absolute().anchor
-    return Path(os.path.relpath(path, start) if same_drive else path.absolute()).as_posix()
-
-
 def encode_gather(gather: Iterable[Path], source: Path) -> list[str]:
     """From the source's folder, so that they move with it."""
-    folder = Path(os.path.realpath(source.parent))
-    return [relative_path(place, folder) for place in gather]
+    folder = _home(source)
+    return [relative_path(stable_path(place), folder) for place in gather]
 
 
 def decode_gather(stored: Iterable[str] | None, source: Path, output: str) -> tuple[Path, ...]:
@@ -146,7 +178,13 @@ def decode_gather(stored: Iterable[str] | None, source: Path, output: str) -> tu
         parts = PurePosixPath(output).parts
         depth = len(parts) if source.parts[1:][-len(parts) :] == parts else 1
         return (Path(os.path.realpath(Path(*source.parts[:-depth]))),)
-    return tuple(Path(os.path.realpath(source.parent / place)) for place in stored)
+    folder = _home(source)
+    places = (usable_folder(Path(os.path.normpath(folder / place))) for place in stored)
+    return tuple(Path(os.path.realpath(place)) for place in places)
+
+
+def _home(source: Path) -> Path:
+    return stable_path(Path(os.path.realpath(source.parent)))
 
 
 def rigid_matrix(values: Any) -> Matrix:
@@ -255,8 +293,14 @@ def _decode_pose(given: dict[str, Any], **fields: Any) -> ManifestRow:
     fields |= structs.asdict(pose) | vars(pose.parsed()) | schema.without_nulls(remarks)
     receipt = fields.get("receipt")
     wanted = (receipt.wanted or fields["output"]) if receipt else ""
-    gather = decode_gather(pose.gather, fields["base"] / fields["source"], wanted)
+    gather = decode_gather(pose.gather, usable_path(fields["base"] / fields["source"]), wanted)
     fields |= {"matrix": rigid_matrix(pose.matrix), "gather": gather}
+    fields["convert"] = parse_format(pose.convert) if pose.convert else None
+    for name, key in _UNIT_KEYS.items():
+        unit = fields.pop(key)
+        fields[name] = UNITS[parse_unit(unit)] if isinstance(unit, str) else unit
+    if pose.convert and not given.get("output"):
+        fields["output"] = PurePosixPath(fields["output"]).with_suffix(".glb").name
     row = ManifestRow(**fields)
     return row if receipt and receipt.decision == row.decision else replace(row, corrected=True)
 
@@ -267,7 +311,7 @@ def _base(source: str, stored: str | None, folder: Path) -> Path:
         places = [Path.cwd(), folder]
     else:
         places = [Path(os.path.normpath(folder / stored)), Path.cwd()]
-    return next((place for place in places if os.path.lexists(place / source)), places[0])
+    return next((p for p in places if os.path.lexists(usable_path(p / source))), places[0])
 
 
 def _encode_row(entry: ManifestRow, folder: Path) -> Any:
@@ -281,8 +325,10 @@ def _encode_row(entry: ManifestRow, folder: Path) -> Any:
         row["scale"] = float(entry.scale)
         if entry.up_confidence is not None:
             row |= {key: getattr(entry, key) for key in _CONFIDENCES}
-        keys = ("up", "front", "origin", "message", "notes", "planned", "corrected")
-        optional = {key: getattr(entry, key) for key in keys}
+        units = {key: getattr(entry, name) for name, key in _UNIT_KEYS.items()}
+        optional = {key: _UNIT_NAMES.get(unit, unit) for key, unit in units.items()}
+        keys = ("up", "front", "origin", "bake", "convert", "thumbnail", "message", "notes")
+        optional |= {key: getattr(entry, key) for key in (*keys, "planned", "corrected")}
         optional["gather"] = encode_gather(entry.gather, entry.source_path)
     row["status"] = entry.status
     optional["base"] = not Path(entry.source).is_absolute() and relative_path(entry.base, folder)

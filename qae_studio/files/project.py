@@ -12,8 +12,10 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files import schema
+from qae_studio.files.archives import usable_path
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.conventions import Program
+from qae_studio.files.copy_options import CopyOptions
 from qae_studio.files.landmarks_project import (
     Landmarks,
     StoredLandmarks,
@@ -24,9 +26,9 @@ from qae_studio.files.manifest import (
     Axes,
     decode_gather,
     encode_gather,
-    relative_path,
     rigid_matrix,
 )
+from qae_studio.files.places import relative_path, stable_path
 from qae_studio.files.schema import Share, Text, Texts, checked
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.frames import Frame, Origin, Stated
@@ -41,6 +43,7 @@ _KIND = "QAE Studio project"
 # An outdated one was the user's, for a file that has changed since.
 Review = Literal["open", "grouped", "turned", "accepted", "outdated"]
 Preset = Literal["format", Program, "custom", "manifest"]
+Scope = Literal["all", "selected", "filtered", "reviewed"]
 _Metres = Annotated[float, Meta(gt=1e-30, lt=1e30, description="a length in metres, above 0")]
 
 
@@ -83,6 +86,8 @@ class ExportChoices:
     frame: Frame | None = None  # of the custom preset
     origin: Origin = "keep"
     folder: Path | None = None
+    copies: CopyOptions = field(default_factory=CopyOptions)
+    scope: Scope = "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +142,8 @@ class _StoredExport(Struct):
     frame: Axes | None = None
     origin: Origin = "keep"
     folder: Text | None = None
+    copies: CopyOptions = msgspec.field(default_factory=CopyOptions)
+    scope: Scope = "all"
 
 
 class _StoredProject(Struct, kw_only=True):
@@ -162,7 +169,7 @@ def write_project(path: Path, project: Project) -> None:
     folder, export = Path(os.path.realpath(path.parent)), project.export
 
     def place(target: Path | None) -> Any:
-        return None if target is None else relative_path(target, folder)
+        return None if target is None else relative_path(stable_path(target), folder)
 
     head = _StoredProject(
         format=FORMAT,
@@ -180,6 +187,8 @@ def write_project(path: Path, project: Project) -> None:
             Axes(**vars(export.frame)) if export.frame else None,
             export.origin,
             place(export.folder),
+            export.copies,
+            export.scope,
         ),
         shapes=[],
     )
@@ -207,7 +216,7 @@ def _decode(stored: _StoredProject, folder: Path) -> Project:
         """Beside the project if the two were moved together, else where it was."""
         if text is None:
             return None
-        here, before = (Path(os.path.normpath(base / text)) for base in bases)
+        here, before = (usable_path(Path(os.path.normpath(base / text))) for base in bases)
         return before if os.path.lexists(before) and not os.path.lexists(here) else here
 
     rows, export = [], stored.export
@@ -221,7 +230,14 @@ def _decode(stored: _StoredProject, folder: Path) -> Project:
         tuple(rows),
         place(stored.model),
         stored.rule,
-        ExportChoices(export.preset, _frame(export.frame), export.origin, place(export.folder)),
+        ExportChoices(
+            export.preset,
+            _frame(export.frame),
+            export.origin,
+            place(export.folder),
+            export.copies,
+            export.scope,
+        ),
         tuple(_decode_image(image, place(image.source)) for image in stored.images),
         place(stored.depth_model),
         decode_landmarks(stored.match, place),

@@ -15,13 +15,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from qae_studio.files.meshes.buffers import buffer_uris
 from qae_studio.files.meshes.references import locate, referenced_name
+from qae_studio.files.places import cache_folder
 
 FORMAT = 1  # in the file's name, so that two versions of the studio never open one file
-FOLDER_VARIABLE = "QAE_STUDIO_CACHE"
 MOST_BYTES = 2 << 30
 
 _SAVE_SECONDS = 1
@@ -40,8 +38,7 @@ class CacheEntry(NamedTuple):
 
 
 def cache_file() -> Path:
-    folder = os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_path("QAE Studio", False)
-    return Path(folder).expanduser().absolute() / f"shapes-{FORMAT}.sqlite"
+    return cache_folder() / f"shapes-{FORMAT}.sqlite"
 
 
 def read_entry(path: Path, read: Callable[[Path], bytes]) -> CacheEntry:
@@ -49,9 +46,11 @@ def read_entry(path: Path, read: Callable[[Path], bytes]) -> CacheEntry:
     return sealed_entry(path, time.time_ns(), read(path))
 
 
-def sealed_entry(path: Path, started: int, packed: bytes) -> CacheEntry:
+def sealed_entry(
+    path: Path, started: int, packed: bytes, uris: list[str] | None = None
+) -> CacheEntry:
     """For what was made of the file, whose reading began at `started`, in nanoseconds."""
-    buffers = json.dumps(buffer_uris(path)).encode()
+    buffers = json.dumps(buffer_uris(path) if uris is None else uris).encode()
     with suppress(OSError):
         statuses = _statuses(path, buffers)
         if all(_was_at_rest(status, started) for status in statuses):

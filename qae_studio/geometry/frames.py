@@ -47,9 +47,10 @@ class Frame:
             raise UsageError(f"up {self.up} and front {self.front} must be two different axes")
 
     @classmethod
-    def with_up(cls, up: str | None) -> "Frame":
-        """The usual frame of a file that declares this up axis, or none."""
-        return cls() if up is None else cls(up, _USUAL_FRONT[up])
+    def with_up(cls, up: str | None, front: str | None = None) -> "Frame":
+        """The frame of a file that declares these axes. The usual ones stand in for the rest."""
+        up = up or "+Y"
+        return cls(up, front if front and front[1] != up[1] else _USUAL_FRONT[up])
 
     @property
     def matrix(self) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from math import isclose
 
+from qae_studio.errors import UsageError
+
 UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 SPELLED_UNITS = {  # as 3MF and COLLADA write them
     1e-6: "micron",
@@ -11,6 +13,15 @@ SPELLED_UNITS = {  # as 3MF and COLLADA write them
     UNITS["in"]: "inch",
     UNITS["ft"]: "foot",
 }
+
+
+def parse_unit(text: str) -> str:
+    """The key in UNITS of a unit as people type it: `MM`, `metres`, `inches`."""
+    typed = text.strip().lower().replace("metre", "meter").replace("feet", "foot")
+    for name, unit in UNITS.items():
+        if typed in (name, *(SPELLED_UNITS[unit] + plural for plural in ("", "s", "es"))):
+            return name
+    raise UsageError(f"{text!r} is not a unit; use one of {', '.join(UNITS)}")
 
 
 def same_unit(first: float, second: float) -> bool:

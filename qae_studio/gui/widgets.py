@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qae_studio.files.places import stable_text
 from qae_studio.gui.theme import theme
 
 GAP = 8  # between panels
@@ -27,7 +28,7 @@ STRETCH = None  # in row() and column(): takes up the spare room
 def plain_tip(text: str) -> str:
     """A tooltip that shows `text` as it is; Qt would otherwise guess whether it is HTML."""
     wrap = "pre-wrap" if len(text) > 70 else "pre"
-    return f"<p style='white-space:{wrap}'>{html.escape(text)}</p>" if text else ""
+    return f"<p style='white-space:{wrap}'>{html.escape(stable_text(text))}</p>" if text else ""
 
 
 def plain_title(text: str) -> str:

@@ -137,5 +137,7 @@ class DepthModality(Modality[np.ndarray]):
         write_atomic(path, encode_png(sample))
 
     def plan_copy(self, row: ManifestRow, out: Path, claim: Claim) -> Copy:
+        if row.scale != 1 or row.convert:
+            raise FileError(row.source_path, "an image can only be turned, not scaled or converted")
         target = PurePosixPath(row.output or "")
         return plan_image_copy(row.source_path, np.array(row.matrix), target)

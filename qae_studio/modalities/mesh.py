@@ -13,7 +13,14 @@ import numpy as np
 from qae_studio.errors import StudioError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.meshes import SUFFIXES, Copy, encode_mesh, plan_copy, read_shape
+from qae_studio.files.meshes import (
+    SUFFIXES,
+    Copy,
+    encode_mesh,
+    plan_conversion,
+    plan_copy,
+    read_shape,
+)
 from qae_studio.files.old_axes import read_with_old_axes
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.frames import Frame, declared_frame
@@ -141,16 +148,14 @@ class MeshModality(Modality[Shape]):
     def draw(self, sample: Shape, size: int) -> np.ndarray:
         return _draw(sample, size, declared_frame(sample).matrix.T)
 
-    def draw_copy(self, row: ManifestRow, size: int) -> tuple[np.ndarray, np.ndarray]:
+    def draw_copy(self, row: ManifestRow, size: int, with_source: bool = True) -> list[np.ndarray]:
         from qae_studio.files.meshes.references import drawing_only_from
 
         with drawing_only_from(row.gather):  # the picture goes wherever the copies go
             shape = read_shape(row.source_path, appearance=True)
-        frame = declared_frame(shape)
-        if row.up:
-            frame = Frame(row.up, row.front) if row.front else Frame.with_up(row.up)
+        frame = row.frame if row.up else declared_frame(shape)
         rotation = frame.matrix.T @ np.array(row.matrix)[:3, :3]
-        return self.draw(shape, size), _draw(shape, size, rotation)
+        return ([self.draw(shape, size)] if with_source else []) + [_draw(shape, size, rotation)]
 
     def save(self, path: Path, sample: Shape) -> None:
         from qae_studio.files.meshes import stl
@@ -162,11 +167,14 @@ class MeshModality(Modality[Shape]):
         write_atomic(path, encode_mesh(sample, path.suffix.lower()))
 
     def plan_copy(self, row: ManifestRow, out: Path, claim: Claim) -> Copy:
-        return plan_copy(
+        return (plan_conversion if row.convert else plan_copy)(
             row.source_path,
             np.array(row.matrix),
             up=row.up,
             front=row.front,
+            scale=row.scale,
+            unit=row.unit,
+            bake=row.bake,
             target=PurePosixPath(row.output or ""),
             claim=claim,
             gather=row.gather,

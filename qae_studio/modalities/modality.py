@@ -174,11 +174,11 @@ class Modality(ABC, Generic[Sample]):
     def draw(self, sample: Sample, size: int) -> np.ndarray:
         """As it stands in its file."""
 
-    def draw_copy(self, row: ManifestRow, size: int) -> tuple[np.ndarray, np.ndarray]:
+    def draw_copy(self, row: ManifestRow, size: int, with_source: bool = True) -> list[np.ndarray]:
         """A source, and its copy."""
         sample = self.read(row.source_path)
         turned = self.turned(sample, np.array(row.matrix)[:3, :3])
-        return self.draw(sample, size), self.draw(turned, size)
+        return [self.draw(each, size) for each in [sample] * with_source + [turned]]
 
     # Writing
 
@@ -188,7 +188,7 @@ class Modality(ABC, Generic[Sample]):
 
     @abstractmethod
     def plan_copy(self, row: ManifestRow, out: Path, claim: Claim) -> Copy:
-        """The row's source, changed in nothing but its pose."""
+        """The row's source, changed in nothing but its pose and what else the row asks for."""
 
 
 def _chained(read: Callable[[Path], Any], then: Callable[[Any], Any] | None, path: Path) -> Any:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from qae_studio.errors import FileError
 from qae_studio.files.conventions import copy_matrix, needs_bounds
 from qae_studio.files.manifest import ManifestRow
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.project import ExportChoices
+from qae_studio.files.project import ExportChoices, Scope
 from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.runtime.jobs import Job, job_cancelled
 from qae_studio.runtime.workers import run_in_workers
@@ -32,6 +33,7 @@ class ExportTally:
     total: int
     written: int = 0
     failed: int = 0
+    noted: set[Path] = field(default_factory=set)  # sources whose copies have a note
     blocked: list[Path] = field(default_factory=list)  # sources whose copies would replace a file
     # By source: the companions that its copy points at, as they lie outside the added folders.
     outside: dict[Path, tuple[Path, ...]] = field(default_factory=dict)
@@ -47,6 +49,19 @@ def choose(session: Session, choices: ExportChoices) -> None:
         if (old.preset, old.frame) != (choices.preset, choices.frame):
             document = document.to_settle()  # of poses that look alike, the least turn is taken
         session.commit("Export settings", document, is_work=bool(session.project_path))
+
+
+def scopes(
+    session: Session, selected: Sequence[Path], listed: Sequence[Path]
+) -> dict[Scope, Sequence[Path]]:
+    """The sets of shapes that can be exported. Any but the first is there if it has a shape."""
+    reviewed = [row.path for row in session.posed_rows() if row.sure or row.checked]
+    sets = list(session.rows), selected, listed, reviewed
+    return {
+        scope: paths
+        for scope, paths in zip(get_args(Scope), sets, strict=True)
+        if scope == "all" or any(map(session.holds, paths))
+    }
 
 
 def gather(session: Session, outside: dict[Path, tuple[Path, ...]]) -> None:
@@ -71,7 +86,8 @@ def start_export(
     shelf, choices = shelf or session, session.document.export
     folder = folder or choices.folder
     assert folder is not None
-    paths = [path for path in shelf.rows if only is None or path in only]
+    library, wanted = list(shelf.rows), set(shelf.rows if only is None else only)
+    paths = [path for path in library if path in wanted]
     plans = [
         ExportItem(path, shelf.rows[path].relative, error=shelf.errors[path])
         if path in shelf.errors
@@ -86,6 +102,8 @@ def start_export(
         path, note = paths[tally.done], " ".join(map(sentence, entry.notes))
         if entry.status != "failed":
             tally.written += 1
+            if entry.notes:
+                tally.noted.add(path)
             if entry.outside:
                 tally.outside[path] = entry.outside
         else:
@@ -105,7 +123,12 @@ def start_export(
         with closing(run_in_workers(jobs, job_cancelled)) as measured:
             items = (_item(plan, matrix, choices) for plan, matrix in measured)
             yield from export(
-                items, folder, overwrite=overwrite, sources=paths, cancelled=job_cancelled
+                items,
+                folder,
+                overwrite=overwrite,
+                sources=paths,
+                others=library,
+                cancelled=job_cancelled,
             )
 
     return session.jobs.submit("export", work, on_item=record, on_done=lambda _: on_done(tally))
@@ -154,4 +177,11 @@ def _item(
         seal=plan.seal,
         gather=row.gather,
     )
-    return replace(item, up=frame.up, front=frame.front, origin=choices.origin) if frame else item
+    if frame is None:
+        return item
+    return replace(item, up=frame.up, front=frame.front, origin=choices.origin).with_options(
+        choices.copies,
+        is_frame_asked=choices.preset != "format",
+        declared_unit=plan.declared_unit,
+        corrected_unit=row.unit,
+    )

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.errors import StudioError
+from qae_studio.files.copy_options import CopyOptions
 from qae_studio.files.discover import file_place, find_sources, real_path
 from qae_studio.files.images import is_image
 from qae_studio.files.manifest import ManifestRow, read_manifest
@@ -21,8 +22,9 @@ from qae_studio.files.project import (
     read_project,
     write_project,
 )
-from qae_studio.geometry.frames import Frame, Origin
+from qae_studio.geometry.frames import Origin
 from qae_studio.geometry.planar import turn_matrix, turn_of
+from qae_studio.geometry.units import UNITS, unit_name
 from qae_studio.session.document import Document, Row, same_rotation
 from qae_studio.session.session import MOST_SHAPES, TOO_MANY, Session
 from qae_studio.session.state import MISSING
@@ -133,7 +135,7 @@ def _from_manifest(path: Path, model_path: Path | None) -> Document:
     entries = read_manifest(path)
     origins = {entry.origin or "keep" for entry in entries if entry.origin or _moves(entry)}
     origin: Origin = origins.pop() if len(origins) == 1 else "keep"
-    export = ExportChoices("manifest", None, origin, path.parent)
+    export = ExportChoices("manifest", None, origin, path.parent, _copy_options(entries))
     # A source can have a failed row beside a good one, and the good one counts.
     entries.sort(key=lambda entry: entry.matrix is not None)
     meshes = (entry for entry in entries if not is_image(entry.source_path))
@@ -141,6 +143,18 @@ def _from_manifest(path: Path, model_path: Path | None) -> Document:
     images = [_listed_image(e) for e in entries if is_image(e.source_path) and e.matrix]
     document = Document(dict(sorted(rows.items())), model_path, export=export)
     return document.with_images(images).to_settle()
+
+
+def _copy_options(entries: list[ManifestRow]) -> CopyOptions:
+    """What all the rows agree on. A source's unit is kept with its own row."""
+    posed = [entry.as_asked for entry in entries if entry.matrix]
+    if not posed:
+        return CopyOptions()
+    convert = posed[0].convert if all(entry.convert for entry in posed) else None
+    names = {unit_name(entry.unit) if entry.unit else None for entry in posed}
+    units = names.pop() if len(names) == 1 and names <= UNITS.keys() and not convert else None
+    bake, thumbnails = all(each.bake for each in posed), all(each.thumbnail for each in posed)
+    return CopyOptions(None, units, bake, convert, thumbnails)
 
 
 def _image(path: Path, relative: Path, degrees: float | None) -> Row:
@@ -160,7 +174,11 @@ def _moves(entry: ManifestRow) -> bool:
 
 def _row(entry: ManifestRow, origin: Origin) -> Row:
     source = file_place(entry.source_path)
-    row = Row(source, Path(entry.output or source.name), gather=entry.gather)
+    relative = Path(entry.output or source.name)
+    if entry.convert:  # the document names a plain copy
+        wanted = Path((entry.receipt and entry.receipt.wanted) or relative)
+        relative = wanted.with_name(wanted.stem + source.suffix)
+    row = Row(source, relative, gather=entry.gather, unit=entry.source_unit)
     if entry.matrix is None:
         return row  # tried again: it shows its own error if it still has one
     row = replace(
@@ -179,9 +197,7 @@ def _row(entry: ManifestRow, origin: Origin) -> Row:
     )
     if not (entry.up or _moves(entry)):
         return row  # it stands as its file declares
-    matrix, frame = np.array(entry.matrix), Frame.with_up(entry.up)
-    if entry.front and entry.front[1] != frame.up[1]:
-        frame = Frame(frame.up, entry.front)
+    matrix, frame = np.array(entry.matrix), entry.frame
     return replace(
         row,
         rotation=frame.matrix.T @ matrix[:3, :3] + 0.0,

@@ -17,7 +17,9 @@ from msgspec import Struct
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files import schema
+from qae_studio.files.archives import usable_path
 from qae_studio.files.atomic import write_atomic
+from qae_studio.files.places import stable_path
 from qae_studio.learning.settings import TrainSettings
 
 FORMAT = 1
@@ -94,7 +96,9 @@ class _StoredPlan(Struct):
     device: str
 
     def opened(self) -> Plan:
-        paths, aligned = (tuple(map(Path, names)) for names in (self.paths, self.aligned))
+        paths, aligned = (
+            tuple(map(usable_path, map(Path, names))) for names in (self.paths, self.aligned)
+        )
         settings = TrainSettings.from_dict(self.settings)
         return Plan(self.title, paths, aligned, settings, self.category, self.device)
 
@@ -127,6 +131,7 @@ def create_run(plan: Plan) -> Run:
 
 
 def save_run(run: Run) -> Run:
+    paths, aligned = (tuple(map(stable_path, each)) for each in (run.plan.paths, run.plan.aligned))
     record = _Record(
         format=FORMAT,
         started=run.started.replace(microsecond=0),
@@ -134,8 +139,8 @@ def save_run(run: Run) -> Run:
         error=run.error,
         advice=run.advice,
         terms=run.terms,
-        unreadable={str(path): cause for path, cause in run.unreadable.items()},
-        plan=_StoredPlan(**asdict(run.plan)),
+        unreadable={str(stable_path(path)): cause for path, cause in run.unreadable.items()},
+        plan=_StoredPlan(**asdict(replace(run.plan, paths=paths, aligned=aligned))),
     )
     write_atomic(run.folder / _RECORD, json.dumps(schema.plain(record), indent=1).encode())
     return run
@@ -150,7 +155,7 @@ def load_run(folder: Path) -> Run:
         plan = record.plan.opened()
     except (ValueError, TypeError, UsageError) as error:
         raise FileError(path, f"is not a readable record of a run ({error})") from error
-    unreadable = {Path(name): cause for name, cause in record.unreadable.items()}
+    unreadable = {usable_path(Path(name)): cause for name, cause in record.unreadable.items()}
     told = record.error, record.advice, record.terms
     run = Run(folder, plan, record.started, record.state, unreadable, *told)
     # The model is written last and whole, so it is the proof, even after a kill.

@@ -146,7 +146,8 @@ class Session(SessionState):
 
     def shown_pose(self, path: Path) -> ShownPose:
         loaded, rotation = self.shapes[path], self.rotation(path)
-        return ShownPose(self.rows[path], rotation, loaded.stamp, self.frame(path), loaded.is_far)
+        row, frame = self.rows[path], self.frame(path)
+        return ShownPose(row, rotation, loaded.stamp, frame, loaded.is_far, loaded.unit)
 
     def _add_found(self, found: Additions) -> None:
         if found.remarks:

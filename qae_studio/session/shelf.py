@@ -28,6 +28,7 @@ class ShownPose:
     seal: Seal | None
     frame: Frame | None = None  # of its copy, if it stands in space
     is_far: bool = False  # from its origin
+    declared_unit: float | None = None
 
 
 class Shelf(Protocol):

@@ -14,8 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qae_studio.files import archives, unzipping
-from qae_studio.files.discover import find_sources, require_meshes_or_images, unread_files
+from qae_studio.files.discover import find_sources, unread_files
 from qae_studio.files.meshes import read_shape
+from qae_studio.files.places import stable_path
+from qae_studio.modalities import find_inputs
 from tests.files.meshes.helpers import ASKEW, assert_refused, png, save, write_copy
 
 OBJ = "v 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 2 3\n"
@@ -65,12 +67,12 @@ def test_a_download_from_an_asset_store(tmp_path):
 def test_a_member_is_found_again_after_the_cache_is_cleared(tmp_path, cache):
     archive = save(tmp_path / "pack.zip", zipped({"a/b.obj": OBJ}))
     (source,) = find_sources([archive])
-    stored = archives.stable_path(source.path)
+    stored = stable_path(source.path)
     assert stored == archive / "a/b.obj"
     shutil.rmtree(cache)
     assert archives.usable_path(stored) == source.path and source.path.read_text() == OBJ
     assert [each.path for each in find_sources([stored])] == [source.path]
-    assert archives.stable_path(archive) == archives.usable_path(archive) == archive
+    assert stable_path(archive) == archives.usable_path(archive) == archive
 
     archives._used_here.clear()
     source.path.unlink()
@@ -89,9 +91,7 @@ def test_equal_archives_and_one_that_was_unpacked_beside_itself(tmp_path):
 def test_an_archive_of_something_else_is_left_packed(tmp_path, cache):
     save(tmp_path / "in/photos.zip", zipped({"a.png": png()}))
     assert found(tmp_path / "in") == [] and not cache.exists()
-    assert [each.relative for each in require_meshes_or_images([tmp_path / "in"])] == [
-        Path("photos/a.png")
-    ]
+    assert [each.relative for each in find_inputs([tmp_path / "in"])] == [Path("photos/a.png")]
 
 
 @pytest.mark.parametrize(

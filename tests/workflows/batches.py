@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from qae_studio.files.archives import usable_path
 from qae_studio.files.meshes import read_shape
 from qae_studio.workflows.export import ExportItem, export
 
@@ -84,7 +85,8 @@ def assert_manifest_agrees(out):
     rows = [row for row in manifest_rows(out) if row["status"] != "failed"]
     for row in rows:
         source = Path(os.path.normpath(out / row.get("base", "") / row["source"]))
-        expected = read_shape(source).moved(np.array(row["matrix"]))
+        expected = read_shape(usable_path(source)).moved(np.array(row["matrix"]))
+        expected = expected.moved(np.eye(3) * row.get("scale", 1))
         found = read_shape(out / row["output"])
         tolerance = 1e-4 * expected.extents().max()
         np.testing.assert_allclose(

@@ -21,7 +21,7 @@ from qae_studio.files.meshes.formats import SUFFIXES, format_for
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal, check_limit
 from qae_studio.files.meshes.patching import Turn, Writer, open_source
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.units import conversion, unit_name
+from qae_studio.geometry.units import UNITS, conversion, unit_name
 
 __all__ = [
     "NEW_MESH_SUFFIXES",
@@ -57,6 +57,7 @@ class Copy:
     notes: tuple[str, ...]  # what the user should know, such as a missing texture
     outside: tuple[Path, ...] = ()  # real paths of the companions that stay where they are
     turn: Turn | None = None  # as it is carried out, where a format has its own axes or unit
+    embedded: tuple[Path, ...] = ()  # other files whose content is in the model
 
     @property
     def files(self) -> tuple[OutputFile, ...]:
@@ -113,9 +114,7 @@ def plan_copy(
             and (own := module.unit_of_copy(source, unit)) != unit
         ):
             turn = replace(turn, scale=conversion(scale * unit, own), unit=own)
-            companions.note(
-                f"its unit has to stay {unit_name(own)}; it has the true size asked for"
-            )
+            companions.note(_unit_kept(own))
         write = module.plan(source, turn, companions)
     return _copy(source, target, write, companions, turn)
 
@@ -147,7 +146,13 @@ def plan_conversion(
     turn = _checked(Turn(_snapped(matrix), up, front, scale, unit, bake))
     with _reading(source):
         write, turn = converting.plan(source, _format_of(source), _read, turn, companions)
+    if unit and unit != UNITS["m"]:
+        companions.note(_unit_kept(UNITS["m"]))
     return _copy(source, target, write, companions, turn)
+
+
+def _unit_kept(unit: float) -> str:
+    return f"its unit has to stay {unit_name(unit)}; it has the true size asked for"
 
 
 def _checked(turn: Turn) -> Turn:
@@ -161,7 +166,8 @@ def _copy(
 ) -> Copy:
     files = [*companions.files.values(), OutputFile(target, source, write)]
     *others, model = (replace(file, write=_blaming(file.source, file.write)) for file in files)
-    return Copy(model, tuple(others), tuple(companions.notes), tuple(companions.outside), turn)
+    notes, outside = tuple(companions.notes), tuple(companions.outside)
+    return Copy(model, tuple(others), notes, outside, turn, tuple(companions.embedded))
 
 
 def encode_mesh(shape: Shape, suffix: str) -> bytes:

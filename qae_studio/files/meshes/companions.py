@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from qae_studio.files.manifest import relative_path
 from qae_studio.files.meshes.file_sets import FileSet, numbered_files, split_name
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal
 from qae_studio.files.meshes.patching import Writer, verbatim, writing
 from qae_studio.files.meshes.references import ROOTED, UNDECODED, lies_in, locate, matches
 from qae_studio.files.meshes.side_files import is_side_file, is_texture
+from qae_studio.files.places import relative_path
 
 Claim = Callable[[PurePosixPath, str], bool]
 
@@ -58,6 +58,7 @@ class Companions:
         self.files: dict[PurePosixPath, OutputFile] = {}
         self.notes: list[str] = []
         self.outside: list[Path] = []
+        self.embedded: list[Path] = []  # whose content went into the model
         self.gather = frozenset(gather or [source.parent.resolve()])
         self._out = out
         self._claim = claim

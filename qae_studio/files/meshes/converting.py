@@ -27,11 +27,11 @@ _LEFT_OUT = {
 def _for_gltf(turn: Turn, up: str | None, front: str | None, unit: float | None) -> Turn:
     """The turn that goes on to glTF's axes and unit, as an importer of the plain copy would.
 
-    The others are what the source declares. A front counts only where the format declares one.
+    The others are what the source declares. A front that was asked for is kept, in any format.
     """
     frame = Frame.with_up(turn.up or up)
-    if front:
-        frame = Frame(frame.up, turn.front or (front if frame.up == up else frame.front))
+    if front and frame.up == up and not turn.front:
+        frame = Frame(frame.up, front)
     onward = affine(frame.matrix.T)
     facing = axis_name(frame.matrix.T @ AXES[turn.front or frame.front])
     scale = conversion(turn.scale * (turn.unit or unit or 1), UNITS["m"])
@@ -74,6 +74,7 @@ def _note_files(report: detail.Report, companions: Companions) -> None:
     seen = {split_name(each.reference)[1] for each in report.searches if each.found}
     for reference, folders, found in report.searches:
         name = split_name(reference)[1]
+        companions.embedded += [found] if found else []
         tiles = numbered_files(reference, *folders)
         if tiles and len(tiles.members) > bool(found):
             report.left_out["textures in several tiles"] = None

@@ -1,6 +1,7 @@
 """Moves a glTF file's buffers and images into the one binary chunk of a GLB."""
 
 import re
+from pathlib import Path
 
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.gltf_data import (
@@ -32,8 +33,14 @@ def may_take(buffer: Json, companions: Companions) -> bool:
     """Whether its bytes may go into the copy: anyone's model can name any file."""
     if not (uri := buffer.get("uri")) or is_embedded(uri):
         return True
-    path = locate(referenced_name(uri, companions.folder), companions.folder)
+    path = _file_of(buffer, companions)
     return bool(path and buffer_test(buffer, companions.folder)(path) and companions.may_copy(path))
+
+
+def _file_of(buffer: Json, companions: Companions) -> Path | None:
+    if not (uri := buffer.get("uri")) or is_embedded(uri):
+        return None
+    return locate(referenced_name(uri, companions.folder), companions.folder)
 
 
 def pack(
@@ -52,6 +59,8 @@ def pack(
         has_data = "uri" in buffer or (index == 0 and document.chunks)
         if has_data and may_take(buffer, companions):
             stored = changed[index] if index in changed else document.buffer(index).data
+            if path := _file_of(buffer, companions):
+                companions.embedded.append(path)
             places.append((0, add(stored[: buffer["byteLength"]])))
             buffers[0] = {key: value for key, value in buffer.items() if key != "uri"} | buffers[0]
         else:
@@ -79,4 +88,7 @@ def _picture(uri: str | None, companions: Companions) -> bytes:
     if not uri or is_embedded(uri):
         return embedded_bytes(uri) if uri else b""
     path = companions.find(referenced_name(uri, companions.folder), is_texture, "an image")
-    return path.read_bytes() if path and companions.may_copy(path) else b""
+    if not (path and companions.may_copy(path)):
+        return b""
+    companions.embedded.append(path)
+    return path.read_bytes()

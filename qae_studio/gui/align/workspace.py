@@ -71,7 +71,7 @@ class AlignWorkspace(Workspace):
         stage.folders.members_chosen.connect(self._choose)
 
     def open_export(self) -> ExportDialog:
-        dialog = ExportDialog(self, self.session)
+        dialog = ExportDialog(self, self.session, self.gallery.shapes.chosen(), self.gallery.listed)
         dialog.open()
         return dialog
 

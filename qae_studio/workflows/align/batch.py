@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,9 +18,6 @@ from qae_studio.files.discover import (
     real_path,
 )
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.files.seal import short_digest
-from qae_studio.geometry.frames import Frame, Origin, Stated
-from qae_studio.geometry.pose import Rule
 from qae_studio.geometry.survey import LIBRARIES
 from qae_studio.inference.orient.conventions import Convention, infer
 from qae_studio.inference.orient.deciding import decide
@@ -28,6 +25,13 @@ from qae_studio.modalities import Modality, find_inputs, modality_for
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
 from qae_studio.runtime.workers import run_in_workers, start_workers
 from qae_studio.workflows.align.earlier_copies import without_copies
+from qae_studio.workflows.align.earlier_poses import (
+    Earlier,
+    find_earlier,
+    pose_settings,
+    settings_of,
+)
+from qae_studio.workflows.align.options import AlignOptions
 from qae_studio.workflows.align.weighing import Scales, Weighed, weigh_files
 from qae_studio.workflows.export import ExportItem, export
 from qae_studio.workflows.export.drafts import drafted
@@ -37,36 +41,12 @@ from qae_studio.workflows.export.sharing import agree, gathered, share_of
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
-# Raise it when the same options come to give other copies, so that older ones are not kept as done.
-_RULES = 3
-
-
-@dataclass(frozen=True)
-class AlignOptions:
-    category: str | None = None
-    up: str | None = None  # None: what each file declares
-    front: str | None = None  # None: the usual one for `up`, else what each file declares
-    origin: Origin = "keep"
-    rule: Rule = "scores"
-    stated: Stated = field(default_factory=Stated)
-
-    def __post_init__(self) -> None:
-        if self.up and self.front:
-            Frame(self.up, self.front)  # refuses two axes that are the same
-
 
 class Listener(NamedTuple):
     """Hears what happens before the first row."""
 
     weighed: Callable[[], object] = lambda: None
     found: Callable[[list[Convention]], object] = lambda conventions: None
-
-
-class Earlier(NamedTuple):
-    """What the output folder holds of a source."""
-
-    row: ManifestRow | None  # whose pose stands
-    is_done: bool  # and the source is as it was then
 
 
 def find_batch(
@@ -121,16 +101,17 @@ def align(
     modality = modality_for(model.representation, (source.path for source in sources))
     if not modality.is_solid and options != AlignOptions(options.category, rule=options.rule):
         raise UsageError(
-            "--preset, --up, --front, --origin, --source-up and --source-front are for meshes; "
+            "presets, axes, origins, units, baking, converting and thumbnails are for meshes; "
             "an image only turns in place"
         )
     if options.category is not None:
         options = replace(options, category=known_category(model, options.category))
-    settings = _settings(model, options)
+    settings = settings_of(model, options)
+    sources = [replace(each, relative=options.copies.output(each.relative)) for each in sources]
 
     def items(ledger: Ledger) -> Generator[ExportItem, None, None]:
         own = share_of(processes, sources)
-        rows = {s.path: _earlier(s, ledger, settings, options) for s in sources}
+        rows = {s.path: find_earlier(s, ledger, settings, options) for s in sources}
         made = (
             _mesh_items(model, sources, rows, options, processes, listener or Listener())
             if modality.is_solid
@@ -138,12 +119,12 @@ def align(
         )
         with closing(made):
             for item, source in zip(made, own, strict=True):
-                yield item if item.error else replace(item, settings=settings, gather=source.gather)
+                yield replace(item, settings=settings, gather=source.gather, name=source.name)
 
     def batch() -> Generator[ExportItem, None, None]:
         # The leader gets here once it holds `out`, and changes nothing there until it has heard
         # from every rank again. So they all read the same ledger.
-        agree(processes, sources, out, [settings, overwrite, dry_run])
+        agree(processes, sources, out, [settings, options.copies.thumbnails, overwrite, dry_run])
         ledger = Ledger(out)
         posed = items(ledger)
         with closing(posed), closing(posed if dry_run else drafted(posed, out, overwrite)) as own:
@@ -174,7 +155,7 @@ def _mesh_items(
         else partial(weigh, model, category=options.category, rule=options.rule),
         grid_resolution(model, options.category, options.rule),
         options.origin,
-        f"evidence {_settings(model, options)}",
+        f"evidence {pose_settings(model, options)}",
     )
     weighed: dict[Path, Weighed | FileError] = {}
     wanted = [source.path for source in sources if not rows[source.path].is_done]
@@ -196,8 +177,12 @@ def _mesh_items(
         earlier, result = rows[source.path], weighed.get(source.path)
         if isinstance(result, FileError) and not earlier.is_done:
             yield ExportItem(source.path, source.relative, error=result.cause)
+        elif earlier.row and earlier.is_for_other_copies:
+            assert isinstance(result, Weighed)
+            yield _with_options(_carried_over(source, earlier, result, options), result, options)
         elif earlier.row:
-            yield ExportItem.repeating(earlier.row, source.relative, not earlier.is_done)
+            item = ExportItem.repeating(earlier.row, source.relative, earlier.has_changed)
+            yield replace(item, has_thumbnail=item.has_thumbnail or options.copies.thumbnails)
         else:
             assert isinstance(result, Weighed)
             place = file_place(source.path)
@@ -209,11 +194,31 @@ def _posed(source: Source, shape: Weighed, prior: np.ndarray, options: AlignOpti
     try:
         frame = copy_frame(suffix, shape.evidence.frame, options.up, options.front)
     except UsageError as error:
-        return ExportItem(source.path, source.relative, error=f"{error}; give --up as well")
+        return ExportItem(source.path, source.relative, error=f"{error}; give an up as well")
     pose = decide(shape.evidence, prior, frame)
     matrix = copy_matrix(suffix, shape.outline, pose.rotation, frame, options.origin)
     item = ExportItem.of_pose(source, pose, shape.seal)
-    return replace(item, matrix=matrix, up=frame.up, front=frame.front, origin=options.origin)
+    item = replace(item, matrix=matrix, up=frame.up, front=frame.front, origin=options.origin)
+    return _with_options(item, shape, options)
+
+
+def _carried_over(
+    source: Source, earlier: Earlier, shape: Weighed, options: AlignOptions
+) -> ExportItem:
+    """The plain copy in the pose of a row that was made for other units, or another format."""
+    row = earlier.row
+    assert row is not None
+    item = ExportItem.repeating(row, source.relative, earlier.has_changed)
+    item = replace(item, row=None, scale=1.0 if row.unit else row.scale)
+    if not row.convert:
+        return item
+    frame = copy_frame(source.path.suffix, shape.evidence.frame, options.up, options.front)
+    return item.in_frame(row.frame, frame)
+
+
+def _with_options(item: ExportItem, shape: Weighed, options: AlignOptions) -> ExportItem:
+    is_asked = bool(options.up or options.front)
+    return item.with_options(options.copies, is_frame_asked=is_asked, declared_unit=shape.unit)
 
 
 def _lone_items(
@@ -237,22 +242,3 @@ def _lone_items(
                 seal, sample = result
                 pose = modality.find_pose(model, sample, options.category, options.rule)
                 yield ExportItem.of_pose(source, pose, seal)
-
-
-def _settings(model: "Model", options: AlignOptions) -> str:
-    return f"{short_digest([model.fingerprint, asdict(options)])}-{_RULES}"
-
-
-def _earlier(source: Source, ledger: Ledger, settings: str, options: AlignOptions) -> Earlier:
-    row = ledger.row_for(source.path, source.relative.as_posix())
-    if not (row and row.receipt):
-        return Earlier(None, False)
-    # A pose that the user chose outlives a new release, with its new model and rules.
-    is_older = not row.receipt.settings.endswith(f"-{_RULES}")
-    asked = (options.up or row.up, options.front or row.front, options.origin)
-    outlives = is_older and row.corrected and asked == (row.up, row.front, row.origin or "keep")
-    if row.receipt.settings != settings and not (outlives and row.receipt.settings):
-        return Earlier(None, False)
-    if ledger.digests.source_changed(row):
-        return Earlier(row if row.corrected else None, False)
-    return Earlier(row, True)

@@ -33,7 +33,7 @@ _PAGE, _CARD, _TEXT, _FAINT = "#16181d", "#2b2f38", "#eceef2", "#9aa1ad"
 _FAILED_RANK = 1.5  # after what was turned in doubt
 _SIGNATURE = "QAE Studio contact sheet"
 
-Pictures = tuple[np.ndarray, np.ndarray]
+Pictures = list[np.ndarray]  # before and after
 
 
 def write_contact_sheets(rows: Sequence[ManifestRow], out: Path) -> Iterator[tuple[Path, int]]:
@@ -68,7 +68,7 @@ def _is_turned(row: ManifestRow) -> bool:
 
 
 def _drawing(row: ManifestRow) -> Callable[[], Pictures]:
-    return partial(modality_of([row.source_path]).draw_copy, row, PICTURE)
+    return partial(modality_of([row.source_path]).draw_copy, row.for_worker(), PICTURE)
 
 
 def _card(row: ManifestRow, pictures: Pictures | FileError | None) -> Image.Image:
@@ -77,7 +77,7 @@ def _card(row: ManifestRow, pictures: Pictures | FileError | None) -> Image.Imag
     mark = MARKS[row.status]
     outline = _CARD if row.status == "aligned" else mark
     draw.rounded_rectangle((0, 0, _CARD_WIDTH - 1, _CARD_HEIGHT - 1), 8, _CARD, outline, 2)
-    if isinstance(pictures, tuple):
+    if isinstance(pictures, list):
         for left, pixels in zip((10, PICTURE + 34), pictures, strict=True):
             picture = Image.fromarray(pixels)
             card.paste(picture, (left, 8), picture)

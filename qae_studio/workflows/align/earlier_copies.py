@@ -10,6 +10,7 @@ from qae_studio.errors import FileError
 from qae_studio.files.discover import Source, file_place, real_path
 from qae_studio.files.images import is_image
 from qae_studio.files.manifest import MANIFEST_NAME, ManifestRow
+from qae_studio.files.places import stable_path
 from qae_studio.workflows.align.contact_sheet import is_sheet
 from qae_studio.workflows.export.ledger import WORK_FOLDER, Ledger
 
@@ -31,7 +32,7 @@ def without_copies(
 
     def repeats_a_source(row: ManifestRow, folder: Path) -> bool:
         source = file_place(row.source_path)
-        if source in batch or not named.isdisjoint(source.parents):
+        if source in batch or not named.isdisjoint(stable_path(source).parents):
             return True
         # The library may have been moved since, with the copies in it.
         parts = PurePosixPath((row.receipt and row.receipt.wanted) or row.output or "").parts

@@ -13,7 +13,7 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.files.conventions import needs_bounds
 from qae_studio.files.meshes import read_shape
-from qae_studio.files.meshes.buffers import seal_of
+from qae_studio.files.meshes.buffers import buffer_uris, seal_of
 from qae_studio.files.packed_reading import Results, in_rounds, open_cache
 from qae_studio.files.seal import Seal
 from qae_studio.files.shape_cache import ShapeCache, sealed_entry
@@ -30,16 +30,17 @@ class Weighed:
     evidence: Evidence
     seal: Seal
     outline: Shape | None  # a few points with the shape's bounds in any of its poses, if needed
+    unit: float | None = None  # as its file declares
 
     def packed(self) -> bytes:
         outline = self.outline and [self.outline.vertices.tolist(), self.outline.cell_size]
-        return json.dumps([self.evidence.as_json(), self.seal, outline]).encode()
+        return json.dumps([self.evidence.as_json(), self.seal, outline, self.unit]).encode()
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Weighed":
-        evidence, (digest, inputs), outline = json.loads(packed)
+        evidence, (digest, inputs), outline, unit = json.loads(packed)
         outline = outline and Shape(np.array(outline[0]), cell_size=outline[1])
-        return cls(Evidence.from_json(evidence), Seal(digest, tuple(inputs)), outline)
+        return cls(Evidence.from_json(evidence), Seal(digest, tuple(inputs)), outline, unit)
 
 
 @dataclass(frozen=True)
@@ -72,22 +73,23 @@ def _weigh(paths: Sequence[Path], scales: Scales, kept: ShapeCache) -> Results:
             if result is None or isinstance(result, FileError):
                 yield path, result or old or b""
                 continue
-            started, seal, frame, survey, outline = result
+            started, seal, frame, survey, outline, unit, buffers = result
             evidence = scales.weigh(survey) if scales.weigh and survey else Evidence.blank(frame)
-            packed = Weighed(evidence, seal, outline and _outermost(outline, evidence)).packed()
-            kept.put(path, sealed_entry(path, started, packed))
+            outline = outline and _outermost(outline, evidence)
+            packed = Weighed(evidence, seal, outline, unit).packed()
+            kept.put(path, sealed_entry(path, started, packed, buffers))
             yield path, packed
 
 
 def _read(
     path: Path, surveyed: bool, side: int | None, origin: Origin
-) -> tuple[int, Seal, Frame, Survey | None, Shape | None]:
+) -> tuple[int, Seal, Frame, Survey | None, Shape | None, float | None, list[str]]:
     started, seal, shape = time.time_ns(), seal_of(path), read_shape(path)
     survey = Survey(shape, side).work_ahead() if surveyed else None
     outline = None
     if needs_bounds(path.suffix, origin, is_far(shape)):
         outline = Shape(shape.used_vertices(), cell_size=shape.cell_size)
-    return started, seal, declared_frame(shape), survey, outline
+    return started, seal, declared_frame(shape), survey, outline, shape.unit, buffer_uris(path)
 
 
 def _outermost(points: Shape, evidence: Evidence) -> Shape:

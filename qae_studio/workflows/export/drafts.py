@@ -39,7 +39,7 @@ def _draft(modality: Modality, item: ExportItem, out: Path, output: str) -> Stag
     def guess(path: str, digest: str) -> str:
         return "present" if os.path.lexists(out / path) else "write"
 
-    row = replace(item.entry(), output=output)
+    row = replace(item.entry(), source=str(item.source), output=output)
     return stage(modality, row, out, out / WORK_FOLDER, None, guess, suffix=DRAFT_SUFFIX)
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from qae_studio.errors import FileError
 from qae_studio.files.atomic import PARTIAL_SUFFIX
 from qae_studio.files.discover import file_place, real_path
-from qae_studio.files.manifest import ManifestRow, Receipt
+from qae_studio.files.manifest import ManifestRow, Receipt, rigid_matrix
 from qae_studio.files.meshes.buffers import input_name
+from qae_studio.files.places import stable_path
 from qae_studio.files.seal import Seal
 from qae_studio.modalities import modality_of
 from qae_studio.runtime.workers import run_in_workers
@@ -36,18 +37,22 @@ def export(
     overwrite: bool = False,
     dry_run: bool = False,
     sources: Iterable[Path] | None = None,
+    others: Iterable[Path] = (),
     cancelled: Callable[[], bool] | None = None,
 ) -> Generator[ManifestRow, None, None]:
     """Yields a row for each item, in order, and saves the manifest when it ends or is closed.
 
     A file that fails is a failed row. FileError is raised only when `out` itself cannot be used,
     or its disk is full. To have `items` taken one at a time, name all their `sources` up front.
+    `others` are the rest of their library, whose earlier copies keep their names.
     """
     if sources is None:
         items = list(items)
         sources = [item.source for item in items]
     with open_ledger(out) as ledger:
-        exporter = _Exporter(ledger, sources, overwrite and not dry_run, dry_run, cancelled)
+        overwrite = overwrite and not dry_run
+        names = Names(ledger, sources, overwrite, others)
+        exporter = _Exporter(ledger, names, overwrite, dry_run, cancelled)
         for item in items:
             row = exporter.export(item)
             if row is None:
@@ -61,13 +66,12 @@ class _Exporter:
     def __init__(
         self,
         ledger: Ledger,
-        sources: Iterable[Path],
+        names: Names,
         overwrite: bool,
         dry_run: bool,
         cancelled: Callable[[], bool] | None,
     ) -> None:
-        self.ledger = ledger
-        self.names = Names(ledger, sources, overwrite)
+        self.ledger, self.names = ledger, names
         self.overwrite, self.dry_run, self.cancelled = overwrite, dry_run, cancelled
         self.disk_full = False
 
@@ -83,7 +87,8 @@ class _Exporter:
                 return row
         except FileError as error:
             about_source = file_place(error.path) == file_place(item.source)
-            row = item.failure(error.cause if about_source else f"{error.path} {error.cause}")
+            other = f"{stable_path(error.path)} {error.cause}"
+            row = item.failure(error.cause if about_source else other)
         except OSError as error:
             self.disk_full = error.errno in _NO_SPACE
             row = item.failure(f"the copy cannot be written: {error.strerror}")
@@ -99,15 +104,17 @@ class _Exporter:
     def _write(self, item: ExportItem) -> ManifestRow | None:
         row, wanted = item.entry(), item.relative.as_posix()
         self.names.check_inside(wanted)
-        if item.relative.suffix.lower() != item.source.suffix.lower():
-            raise ValueError(
-                f"a copy keeps its format, so {wanted} must end in {item.source.suffix}"
-            )
+        suffix = f".{item.convert}" if item.convert else item.source.suffix
+        if item.relative.suffix.lower() != suffix.lower():
+            how = "this copy is converted" if item.convert else "a copy keeps its format"
+            raise ValueError(f"{how}, so {wanted} must end in {suffix}")
         output = self.names.for_model(item.source, wanted)
         row = replace(row, output=output, planned=self.dry_run)
         old = self.ledger.row_at(output)
-        if old and old.corrected and self.dry_run and old.decision == row.decision:
-            return old
+        if old and old.corrected and self.dry_run and old.as_asked.decision == row.decision:
+            return replace(old, thumbnail=row.thumbnail) if old.planned and row.thumbnail else old
+        if old and self._has_thumbnail(old, item):  # it is kept, and kept true
+            row = replace(row, thumbnail=old.thumbnail)
         finished = old.receipt if old and self._is_finished(old, row) else None
         if old and not self.overwrite:
             self._check_row_replaceable(old, item, finished is not None)
@@ -118,7 +125,11 @@ class _Exporter:
         if staged is None:
             return None
 
-        seal = self._seal(item, staged)
+        seal, asked = self._seal(item, staged), (row.scale, row.unit)
+        row = replace(row, **staged.changes, thumbnail=staged.thumbnail)
+        row = replace(row, matrix=rigid_matrix(row.matrix))
+        if old and finished and self.dry_run:  # the row vouches for what is there
+            row = replace(row, thumbnail=old.thumbnail)
         receipt = Receipt(
             source=seal.digest,
             decision=row.decision,
@@ -127,6 +138,7 @@ class _Exporter:
             companions=finished.companions if finished and self.dry_run else staged.companions,
             inputs=list(seal.inputs),
             wanted=wanted if wanted != output else self._wanted_before(item, output),
+            asked=None if asked == (row.scale, row.unit) else asked,
         )
         row = replace(row, notes=staged.notes, receipt=receipt, planned=not receipt.copy)
         row = replace(row, gather=_in_use(row.gather, staged.inputs), outside=staged.outside)
@@ -147,12 +159,14 @@ class _Exporter:
 
     def _stage(self, item: ExportItem, row: ManifestRow, finished: Receipt | None) -> Staged | None:
         answer = partial(self.names.for_companion, item.source)
-        draft = None if finished or self.dry_run else item.draft
+        is_as_drafted = bool(row.thumbnail) == item.has_thumbnail
+        draft = item.draft if is_as_drafted and not (finished or self.dry_run) else None
         if draft and (ready := accepted(draft, row.output or "", answer)):
             return ready
         folder = None if self.dry_run else self.ledger.work
         companions = finished.companions if finished else None
-        work = partial(stage, modality_of([item.source]), row, self.ledger.out, folder, companions)
+        modality = modality_of([item.source])
+        work = partial(stage, modality, row.for_worker(), self.ledger.out, folder, companions)
         results = list(run_in_workers([(None, item.source, work)], self.cancelled, answer))
         staged = results[0][1] if results else None
         if isinstance(staged, Exception):
@@ -164,12 +178,16 @@ class _Exporter:
         row = item.row
         return row.receipt.wanted if row and row.receipt and row.output == output else ""
 
+    def _has_thumbnail(self, old: ManifestRow, item: ExportItem) -> bool:
+        is_own = file_place(old.source_path) == file_place(item.source)
+        return bool(is_own and old.thumbnail and os.path.lexists(self.ledger.out / old.thumbnail))
+
     def _is_finished(self, old: ManifestRow, row: ManifestRow) -> bool:
         """Whether the copy that is there was made from this source, in this pose."""
         digests = self.ledger.digests
         return (
             old.receipt is not None
-            and old.receipt.decision == row.decision
+            and row.decision in (old.receipt.decision, _asked(old))
             and old.front == row.front
             and file_place(old.source_path) == file_place(row.source_path)
             and digests.copy_intact(old, self.ledger.out)
@@ -179,7 +197,8 @@ class _Exporter:
     def _check_row_replaceable(self, old: ManifestRow, item: ExportItem, finished: bool) -> None:
         target = self.ledger.out / (old.output or "")
         applying_correction = item.row is not None and item.corrected
-        if old.corrected and not applying_correction and old.decision != item.entry().decision:
+        differs = old.as_asked.decision != item.entry().decision
+        if old.corrected and not applying_correction and differs:
             raise _Blocked(target, "has a row that was corrected by hand, which is kept")
         if old.planned or not os.path.lexists(target):
             return
@@ -215,6 +234,10 @@ class _Exporter:
         for row in self.ledger.rows:
             if row.output and {fold(Path(row.output).name), fold(row.source_path.name)} & names:
                 yield row.output
+
+
+def _asked(old: ManifestRow) -> str | None:
+    return old.as_asked.decision if old.receipt and old.receipt.decision == old.decision else None
 
 
 def _in_use(gather: tuple[Path, ...], inputs: Iterable[Path]) -> tuple[Path, ...]:

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from qae_studio.files.copy_options import CopyOptions
 from qae_studio.files.discover import Source, real_path
 from qae_studio.files.manifest import ManifestRow, rigid_matrix
+from qae_studio.files.places import stable_path
 from qae_studio.files.seal import Seal
-from qae_studio.geometry.frames import Origin
+from qae_studio.geometry.frames import Frame, Origin
 from qae_studio.geometry.pose import Pose, Status
 from qae_studio.workflows.export.staging import Staged
+from qae_studio.workflows.export.thumbnails import thumbnail_names
 
 OUTDATED = "The source has changed since this pose was chosen; check that it still fits."
 
@@ -38,6 +41,14 @@ class ExportItem:
     settings: str = ""  # a digest of whatever chose the pose, for a later run to compare
     row: ManifestRow | None = None  # the manifest row that this repeats
     draft: Staged | None = None  # its copy, if that was staged ahead of its turn
+    name: str = ""  # the source, as the user named it; by default its path
+    # These are as in a manifest's row.
+    scale: float = 1.0
+    unit: float | None = None
+    source_unit: float | None = None
+    bake: bool = False
+    convert: str | None = None
+    has_thumbnail: bool = False
 
     @classmethod
     def of_pose(cls, source: Source, pose: Pose, seal: Seal) -> "ExportItem":
@@ -60,6 +71,7 @@ class ExportItem:
     def repeating(cls, row: ManifestRow, relative: Path, source_changed: bool) -> "ExportItem":
         if row.status == "failed":
             return cls(row.source_path, relative, error=row.error, row=row)
+        asked = row.as_asked
         item = cls(
             row.source_path,
             relative,
@@ -78,6 +90,12 @@ class ExportItem:
             seal=row.receipt.seal if row.receipt else None,
             gather=row.gather,
             row=row,
+            scale=asked.scale,
+            unit=asked.unit,
+            source_unit=row.source_unit,
+            bake=row.bake,
+            convert=row.convert,
+            has_thumbnail=bool(row.thumbnail),
         )
         if source_changed:
             # Without its settings, the next `align` does not take the model's old pose for done.
@@ -85,16 +103,44 @@ class ExportItem:
             return replace(item, status="unsure", message=OUTDATED, seal=None, settings=settings)
         return item
 
-    def failure(self, cause: str, *, blocked: bool = False) -> ManifestRow:
-        entry = ManifestRow(
-            source=self.source.as_posix(), status="failed", error=cause, blocked=blocked
+    def in_frame(self, old: Frame, new: Frame) -> "ExportItem":
+        """The same pose and place, in other axes."""
+        onward = np.eye(4)
+        onward[:3, :3] = new.matrix @ old.matrix.T
+        return replace(self, matrix=onward @ np.array(self.matrix), up=new.up, front=new.front)
+
+    def with_options(
+        self,
+        options: CopyOptions,
+        *,
+        is_frame_asked: bool,
+        declared_unit: float | None,
+        corrected_unit: float | None = None,
+    ) -> "ExportItem":
+        """From the item of a plain copy. A GLB stands as a glTF source's copy would."""
+        item = replace(self, relative=options.output(self.relative))
+        try:
+            scale, unit, source_unit = options.rescaling(declared_unit, corrected_unit)
+        except ValueError as error:
+            return replace(item, error=str(error))
+        if options.convert:
+            plain = Frame.with_up(self.up, self.front)
+            item = item.in_frame(plain, plain.as_stored_with("+Y") if is_frame_asked else Frame())
+        item = replace(item, scale=self.scale * scale, unit=unit, source_unit=source_unit)
+        return replace(
+            item, bake=options.bake, convert=options.convert, has_thumbnail=options.thumbnails
         )
+
+    def failure(self, cause: str, *, blocked: bool = False) -> ManifestRow:
+        entry = ManifestRow(source=self._name, status="failed", error=cause, blocked=blocked)
         return replace(entry, source=self.row.source, base=self.row.base) if self.row else entry
 
     def entry(self) -> ManifestRow:
         """The row, as far as it is known before writing. ValueError unless the matrix is rigid."""
+        usual = str(next(thumbnail_names(self.relative.as_posix())))
+        thumbnail = (self.row and self.row.thumbnail) or usual
         return replace(
-            self.row or ManifestRow(source=self.source.as_posix(), status=self.status),
+            self.row or ManifestRow(source=self._name, status=self.status),
             status=self.status,
             category=self.category,
             confidence=_rounded(self.confidence),
@@ -107,7 +153,17 @@ class ExportItem:
             corrected=self.corrected,
             message=self.message,
             gather=self.gather or (real_path(self.source.parent),),
+            scale=self.scale,
+            unit=self.unit,
+            source_unit=self.source_unit,
+            bake=self.bake,
+            convert=self.convert,
+            thumbnail=thumbnail if self.has_thumbnail else None,
         )
+
+    @property
+    def _name(self) -> str:
+        return self.name or stable_path(self.source).as_posix()
 
 
 def _rounded(confidence: float | None) -> float | None:

@@ -10,22 +10,26 @@ from typing import Literal
 from qae_studio.errors import FileError
 from qae_studio.files.discover import file_place, real_path
 from qae_studio.files.manifest import MANIFEST_NAME
+from qae_studio.files.places import stable_path
 from qae_studio.workflows.export.ledger import WORK_FOLDER, Ledger, fold
 
 Verdict = Literal["taken", "present", "write"]
 
 
 class Names:
-    def __init__(self, ledger: Ledger, sources: Iterable[Path], overwrite: bool) -> None:
+    def __init__(
+        self, ledger: Ledger, sources: Iterable[Path], overwrite: bool, others: Iterable[Path] = ()
+    ) -> None:
         self._ledger = ledger
         self._root = real_path(ledger.out)
         self.batch = {file_place(source) for source in sources}
+        self._library = self.batch | {file_place(source) for source in others}
         earlier = {file_place(row.source_path) for row in ledger.rows if row.status != "failed"}
-        self._protected = {_identity(source) for source in self.batch | earlier}
+        self._protected = {_identity(source) for source in self._library | earlier}
         # Any file here might belong to a source that lives here, so then none is replaced.
         self._replace_companions = overwrite and not any(
             real_path(source).is_relative_to(self._root) or source.is_relative_to(self._root)
-            for source in self.batch | earlier
+            for source in self._library | earlier
         )
         self._models: dict[str, Path] = {}  # this batch's, with their sources
         self._companions: dict[str, tuple[str, str]] = {}  # this batch's: path and digest
@@ -88,13 +92,21 @@ class Names:
             raise FileError(target, "is a source, and is never replaced; choose another folder")
 
     def _choices(self, source: Path, wanted: str) -> Iterator[str]:
-        """A second `chair.obj` goes under its own folders' names, or else gets a number."""
-        yield wanted
+        """A second `chair.obj` goes under its own folders' names, or else gets a number.
+
+        Of `chair.obj` and `chair.glb`, the one that is converted becomes `chair-obj.glb`.
+        """
         path = PurePosixPath(wanted)
+        is_converted = fold(path.suffix) != fold(source.suffix)
+        if not (is_converted and source.with_name(path.name) in self._library):
+            yield wanted
         holder = self._holder(wanted, source)
         if holder and holder.parent != source.parent:
-            for depth in range(len(path.parts) + 1, len(source.parts)):
-                yield str(PurePosixPath(*source.parts[-depth : -len(path.parts)], path))
+            parts = stable_path(source).parts
+            for depth in range(len(path.parts) + 1, len(parts)):
+                yield str(PurePosixPath(*parts[-depth : -len(path.parts)], path))
+        if is_converted:
+            yield str(path.with_stem(f"{path.stem}-{fold(source.suffix[1:])}"))
         for number in count(2):
             yield str(path.with_stem(f"{path.stem}-{number}"))
 
@@ -107,8 +119,8 @@ class Names:
         row = self._ledger.row_at(name)
         if row is None or (holder := file_place(row.source_path)) == source:
             return None
-        replaceable = row.output == name and not row.planned and holder not in self.batch
-        return None if replaceable else holder
+        replaceable = row.output == name and not row.planned and holder not in self._library
+        return None if replaceable and fold(holder.suffix) == fold(source.suffix) else holder
 
 
 def _identity(path: Path) -> tuple[int, int] | Path:

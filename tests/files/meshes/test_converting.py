@@ -65,17 +65,13 @@ def test_it_is_upright_and_in_metres(samples, scratch, turn, up, data):  # noqa:
     assert ("declares no unit" in str(copy.notes)) == (shape.unit is None)
 
 
-def test_a_front_that_was_asked_for_is_kept_unless_the_format_would_declare_it(tmp_path):
+def test_a_front_that_was_asked_for_is_kept_whatever_the_source_s_format(tmp_path):
     fbx = Fbx()
     fbx.model()
-    for path, front in (
-        (chair(tmp_path), "+X"),
-        (Gltf().save(tmp_path), "+X"),
-        (fbx.save(tmp_path), "+Z"),
-    ):
+    for path in (chair(tmp_path), Gltf().save(tmp_path), fbx.save(tmp_path)):
         turn = converted(path, np.eye(4), up="+Z", front="+X")[1].turn
-        assert (turn.up, turn.front) == ("+Y", front)
-        assert turn.matrix[:3, [2, 0]].T.tolist() == [list(AXES["+Y"]), list(AXES[front])]
+        assert (turn.up, turn.front) == ("+Y", "+X")
+        assert turn.matrix[:3, [2, 0]].T.tolist() == [list(AXES["+Y"]), list(AXES["+X"])]
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "bmp"])

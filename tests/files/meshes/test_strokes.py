@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from qae_studio.files.discover import find_sources
 from qae_studio.files.meshes import read_shape
 from qae_studio.workflows.info import describe
 from tests.files.meshes import test_collada, test_fbx, test_gltf, test_ply, test_threemf
@@ -67,5 +68,5 @@ def test_a_line_that_sticks_out(tmp_path, make):
 
 
 def test_info_measures_it(tmp_path):
-    (entry,) = describe([off(tmp_path)])
+    (entry,) = describe(find_sources([off(tmp_path)]))
     assert entry["extents"] == [1, 2, 7]
