@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
+from qae_studio.files.places import stable_path
 from qae_studio.geometry.cube import POSES_OF_UP, ROTATIONS, UP_OF, UPS
 from qae_studio.geometry.frames import AXES, Frame, axis_name
 from qae_studio.geometry.sampling import spread_indices
@@ -76,7 +77,7 @@ def prior_alone(shape: Evidence) -> np.ndarray:
 
 def folders(declared_ups: Mapping[Path, str]) -> list[tuple[Path, tuple[Path, ...]]]:
     """The files that are heard together: those of one folder whose formats declare the same up."""
-    homes = {path: (path.parent, up) for path, up in declared_ups.items()}
+    homes = {path: (stable_path(path).parent, up) for path, up in declared_ups.items()}
     for _ in range(_MOST_CLIMBED):
         counts = Counter(homes.values())
         for path, (folder, up) in homes.items():
