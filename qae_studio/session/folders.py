@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from qae_studio.files.archives import stable_path
 from qae_studio.files.discover import path_order
+from qae_studio.files.places import stable_path
 
 shown_path = lru_cache(maxsize=1 << 15)(stable_path)
 
