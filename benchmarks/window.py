@@ -264,7 +264,8 @@ def _dragging(window: "MainWindow", folder: Path, seconds: float) -> list[Figure
         window.documents.open_paths([folder])
         workspace: Any = window.show_workspace("match")
         wait_until(lambda: workspace.board)
-        match = workspace.board
+        workspace.views.choose("2d")
+        match = workspace.outlines
         match.others.setChecked(True)
         match.reconstructions.setChecked(False)
         settle(window)

@@ -97,7 +97,6 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     match: Any = window.show_workspace("match")
     settle(window)
     match.board.points.examples.click()
-    match.board.grid.setChecked(True)
     still(window, folder / "match.png")
 
     train: Any = window.show_workspace("train")

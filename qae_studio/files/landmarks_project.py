@@ -11,6 +11,7 @@ from qae_studio.files.schema import Text
 
 # A place on a shape: x and y in its picture's pixels, or x, y and z in its file's coordinates.
 Mark = tuple[float, ...]
+NOWHERE = (0.0, 0.0)  # in the outlines' reference space, for a point that was placed in 3D
 # Of the regions numbered 1 and up. An exported mesh tells its regions apart by them.
 REGION_COLOURS = (
     *("#f2545b", "#3d8bfd", "#ffc53d", "#2fbf71", "#a06cf5", "#ff8a3d"),
@@ -29,7 +30,7 @@ class Point:
     anchor: Path  # the shape on which it was placed
     mark: Mark
     corrections: Mapping[Path, Mark] = field(default_factory=dict)  # matches that were set by hand
-    reference: Mark = (0.0, 0.0)  # its last place in the reference space, should the anchor go
+    reference: Mark = NOWHERE  # its last place in the reference space, should the anchor go
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The user's edits to points, each one step to undo, and their import and export."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -8,22 +8,22 @@ from typing import Any, Literal
 
 import numpy as np
 
-from qae_studio.errors import FileError, StudioError
+from qae_studio.errors import StudioError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.landmarks import Landmark, encode_csv, read_csv
 from qae_studio.files.landmarks_project import Mark, Point
 from qae_studio.inference.match_fits import farthest_pixel
 from qae_studio.session.matching import Matching
+from qae_studio.session.session import Session
 from qae_studio.workflows.match.pixels import from_either_picture, held_to_mesh
 from qae_studio.workflows.match.points import (
-    MOST_POINTS,
     Reference,
     Subject,
     check_landmarks,
-    is_called,
     shape_labels,
     slicer_file,
 )
+from qae_studio.workflows.match.tables import homes_of, rows_by_shape
 from qae_studio.workflows.match.views import MeshView
 
 Export = Literal["2d", "3d", "slicer"]
@@ -39,22 +39,38 @@ _EXAMPLES = {
 _SAME_PLACE = 0.3  # pixels: lifting a point onto a mesh and back moves it by less
 
 
-def change(matching: Matching, label: str, *, is_work: bool = True, **changes: Any) -> None:
-    session = matching.session
-    landmarks = replace(matching.landmarks, **changes)
-    if landmarks != matching.landmarks:
+def change(session: Session, label: str, *, is_work: bool = True, **changes: Any) -> None:
+    landmarks = replace(session.document.landmarks, **changes)
+    if landmarks != session.document.landmarks:
         session.commit(label, replace(session.document, landmarks=landmarks), is_work=is_work)
 
 
-def choose_source(matching: Matching, path: Path) -> None:
+def merge(session: Session, label: str, new: Iterable[Point], source: Path) -> None:
+    points = {point.name: point for point in (*session.document.landmarks.points, *new)}
+    change(session, label, points=tuple(points.values()), source=source)
+
+
+def choose_source(session: Session, path: Path) -> None:
     """The points stay anchored where they were placed, so no match drifts."""
-    change(matching, "Choose the source", is_work=False, source=path)
+    change(session, "Choose the source", is_work=False, source=path)
+
+
+def unused_name(noun: str, taken: Collection[str]) -> str:
+    return next(name for n in count(len(taken) + 1) if (name := f"{noun} {n}") not in taken)
+
+
+def new_name(session: Session, noun: str, old: str, typed: str, taken: Collection[str]) -> str:
+    """What was typed, if that will do."""
+    name = typed.strip() or old
+    if name != old and name in taken:
+        session.notify(f"There is a {noun} called {name} already.", "error")
+        return old
+    return name
 
 
 def add_point(matching: Matching, on: Subject, pixel: np.ndarray) -> str:
-    taken = {point.name for point in matching.landmarks.points}
-    name = next(name for n in count(len(taken) + 1) if (name := f"Point {n}") not in taken)
-    _merge(matching, "Add a point", [_anchored(name, on, on.view.mark(pixel))], on)
+    name = unused_name("Point", {point.name for point in matching.landmarks.points})
+    merge(matching.session, "Add a point", [_anchored(name, on, on.view.mark(pixel))], on.path)
     return name
 
 
@@ -66,7 +82,7 @@ def add_examples(matching: Matching, on: Subject) -> None:
         for name, direction in _EXAMPLES.items()
         if name not in taken
     ]
-    _merge(matching, "Add example points", points, on)
+    merge(matching.session, "Add example points", points, on.path)
 
 
 def moved(matching: Matching, name: str, on: Subject, pixel: np.ndarray) -> tuple[Point, ...]:
@@ -76,32 +92,28 @@ def moved(matching: Matching, name: str, on: Subject, pixel: np.ndarray) -> tupl
     def move(point: Point) -> Point:
         if on is not matching.source:
             return replace(point, corrections={**point.corrections, on.path: mark})
-        return replace(_anchored(name, on, mark), corrections=_without(point, on.path))
+        return replace(_anchored(name, on, mark), corrections=without(point, on.path))
 
     return tuple(move(p) if p.name == name else p for p in matching.landmarks.points)
 
 
-def drop_corrections(matching: Matching, path: Path) -> None:
-    points = (replace(p, corrections=_without(p, path)) for p in matching.landmarks.points)
-    change(matching, "Reset the matches", points=tuple(points))
+def drop_corrections(session: Session, path: Path) -> None:
+    points = (replace(p, corrections=without(p, path)) for p in session.document.landmarks.points)
+    change(session, "Reset the matches", points=tuple(points))
 
 
-def rename(matching: Matching, old: str, typed: str) -> str:
+def rename(session: Session, old: str, typed: str) -> str:
     """Gives the name that the point has now."""
-    name, points = typed.strip(), matching.landmarks.points
-    if name in ("", old):
-        return old
-    if any(point.name == name for point in points):
-        matching.session.notify(f"There is a point called {name} already.", "error")
-        return old
+    points = session.document.landmarks.points
+    name = new_name(session, "point", old, typed, {point.name for point in points})
     renamed = (replace(point, name=name) if point.name == old else point for point in points)
-    change(matching, "Rename a point", points=tuple(renamed))
+    change(session, "Rename a point", points=tuple(renamed))
     return name
 
 
-def delete(matching: Matching, name: str) -> None:
-    kept = (point for point in matching.landmarks.points if point.name != name)
-    change(matching, "Delete a point", points=tuple(kept))
+def delete(session: Session, name: str) -> None:
+    kept = (point for point in session.document.landmarks.points if point.name != name)
+    change(session, "Delete a point", points=tuple(kept))
 
 
 def import_csv(matching: Matching, file: Path) -> None:
@@ -111,16 +123,25 @@ def import_csv(matching: Matching, file: Path) -> None:
         matching.session.notify("Add the shapes first, and then their points.", "error")
         return
 
-    def store(result: tuple[list[Point], list[str], str]) -> None:
-        points, absent, remark = result
-        _merge(matching, "Import points", points, source)
-        skipped = f" These shapes are not here: {', '.join(absent[:5])}" + "…" * (len(absent) > 5)
-        text = f"Imported {len(points)} from {file.name}.{remark}" + (skipped if absent else "")
-        matching.session.notify(text, "error" if absent else "info")
-
     matching.session.jobs.submit(
-        "export", lambda: _imported(file, read_csv(file), subjects, source), on_done=store
+        "export",
+        lambda: _imported(file, read_csv(file), subjects, source),
+        on_done=lambda result: keep_imported(matching.session, file, source.path, *result),
     )
+
+
+def keep_imported(
+    session: Session,
+    file: Path,
+    source: Path,
+    points: Sequence[Point],
+    absent: Sequence[str],
+    remark: str = "",
+) -> None:
+    merge(session, "Import points", points, source)
+    skipped = f" These shapes are not here: {', '.join(absent[:5])}" + "…" * (len(absent) > 5)
+    text = f"Imported {len(points)} from {file.name}.{remark}" + (skipped if absent else "")
+    session.notify(text, "error" if absent else "info")
 
 
 def export(matching: Matching, kind: Export, target: Path) -> None:
@@ -132,21 +153,26 @@ def export(matching: Matching, kind: Export, target: Path) -> None:
         labels = shape_labels(subjects)
         found = {each: find(each, labels[path]) for path, each in subjects.items()}
         rows = [row for own in found.values() for row in own]
-        files: dict[Path, bytes] = {}
         if kind == "slicer":
+            files: dict[Path, bytes] = {}
             for each, own in found.items():
                 if isinstance(each.view, MeshView):
                     files |= slicer_file(own, each.view.space, target)
-            for path, data in files.items():
-                if path.exists() and path.read_bytes() != data:
-                    raise StudioError(f"{path} is already there. Choose another folder.")
+            write_new(files)
         else:
-            files = {target: encode_csv(rows, 2 if kind == "2d" else 3)}
-        for path, data in files.items():
-            write_atomic(path, data)
+            write_atomic(target, encode_csv(rows, 2 if kind == "2d" else 3))
         return f"Saved {len(rows):,} landmarks in {target}."
 
     matching.session.jobs.submit("export", work, on_done=matching.session.notify)
+
+
+def write_new(files: Mapping[Path, bytes]) -> None:
+    """None is written if one would replace a different file."""
+    for path, data in files.items():
+        if path.exists() and path.read_bytes() != data:
+            raise StudioError(f"{path} is already there. Choose another folder.")
+    for path, data in files.items():
+        write_atomic(path, data)
 
 
 def _anchored(name: str, on: Subject, mark: Mark) -> Point:
@@ -154,13 +180,8 @@ def _anchored(name: str, on: Subject, mark: Mark) -> Point:
     return Point(name, on.path, mark, reference=tuple(reference.tolist()))
 
 
-def _without(point: Point, path: Path) -> dict[Path, Mark]:
+def without(point: Point, path: Path) -> dict[Path, Mark]:
     return {other: mark for other, mark in point.corrections.items() if other != path}
-
-
-def _merge(matching: Matching, label: str, new: Iterable[Point], source: Subject) -> None:
-    points = {point.name: point for point in (*matching.landmarks.points, *new)}
-    change(matching, label, points=tuple(points.values()), source=source.path)
 
 
 def _imported(
@@ -171,33 +192,18 @@ def _imported(
     Each point is anchored on the source if it can be. Its other rows become corrections, where
     they differ from what matching gives.
     """
-    labels, by_shape = shape_labels(subjects), dict[str | None, list[Landmark]]()
-    for row in rows:
-        by_shape.setdefault(row.shape, []).append(row)
-    marks, absent, remark = {source.path: dict[str, Mark]()}, [], ""
-    for shape, own in by_shape.items():
-        paths = [p for p in subjects if is_called(p, labels[p], shape)] if shape else [source.path]
-        if len(paths) > 1:
-            choices = " or ".join(labels[path] for path in paths)
-            raise FileError(file, f"the shape {shape!r} could be {choices}; write one of those")
-        if paths:
-            on = subjects[paths[0]]
-            check_landmarks(file, own, on.path, on.view)
-            seen, reading = from_either_picture(own, on)
-            if reading and (shape is None or seen != own):  # else it is a plain file of matches
-                remark = f" {on.path.name}: {reading}."
-            marks.setdefault(paths[0], {}).update(
-                (row.name, row.position) for row in held_to_mesh(seen, on)
-            )
-        else:
-            absent.append(str(shape))
-    anchors = {name: path for path in reversed(marks) for name in marks[path]}
-    if not anchors:
-        raise FileError(file, f"none of its shapes, such as {absent[0]!r}, is here")
-    if len(anchors) > MOST_POINTS:
-        raise FileError(file, f"has more than {MOST_POINTS:,} points")
-    names = [name for name in dict.fromkeys(row.name for row in rows) if name in anchors]
-    points = [_anchored(n, subjects[anchors[n]], marks[anchors[n]][n]) for n in names]
+    by_path, absent = rows_by_shape(file, rows, subjects, source.path)
+    marks, remark = {}, ""
+    for path, own in by_path.items():
+        on = subjects[path]
+        check_landmarks(file, own, path, on.view)
+        seen, reading = from_either_picture(own, on)
+        if reading and (own[0].shape is None or seen != own):  # else it is a plain file of matches
+            remark = f" {path.name}: {reading}."
+        marks[path] = {row.name: row.position for row in held_to_mesh(seen, on)}
+    homes = homes_of(file, rows, marks, absent)
+    names = list(homes)
+    points = [_anchored(name, subjects[path], marks[path][name]) for name, path in homes.items()]
 
     reference, corrections = Reference(points, subjects), [dict[Path, Mark]() for _ in points]
     for path, given in marks.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from qae_studio.bundled import SAMPLES
 from qae_studio.files.discover import real_path
-from qae_studio.files.landmarks_project import Landmarks, Point
+from qae_studio.files.landmarks_project import NOWHERE, Landmarks, Point
 from qae_studio.inference.match_fits import fit_masks
 from qae_studio.session.derived import Derived, Key, Latest, in_turn, in_workers
 from qae_studio.session.events import Event
@@ -44,6 +44,7 @@ class Matching:
         )
         self._views = Derived[Path, View](jobs, LANE, _read_views, at_once=_AT_ONCE)
         self._fits = Derived[Path, Subject](jobs, LANE, in_turn(_fit), at_once=_AT_ONCE)
+        self._fitted: dict[Path, Subject] = {}  # those, and anchors that have left the document
         self._fitted_by: Model | None = None  # `subjects` were
         self._typical: Path | None = None
         self._dragged: tuple[Point, ...] | None = None
@@ -90,7 +91,7 @@ class Matching:
         if self._dragged and self._dragged_from is points:  # a key may undo in mid-drag
             points = self._dragged
         if self._reference is None or self._reference.points is not points:
-            self._reference, self._matches = Reference(points, self.subjects), {}
+            self._reference, self._matches = Reference(points, self._fitted), {}
         return self._reference
 
     def matches(self, subject: Subject) -> Matches:
@@ -131,11 +132,12 @@ class Matching:
         # The points of two models lie in two reference spaces, so all shapes change over at once.
         is_refitting = self.subjects and model is not self._fitted_by and fits.lacking
         if not (self._opened.lacking or is_refitting):
-            subjects = {path: fits.values[path] for path in wanted if path in fits.values}
-            if subjects != self.subjects:
-                self.subjects, self._reference = subjects, None
-            errors = views.errors | fits.errors
-            self.errors = {path: sentence(errors[path]) for path in wanted if path in errors}
+            fitted = {path: fits.values[path] for path in wanted if path in fits.values}
+            gone, errors = self._gone_anchors(), views.errors | fits.errors
+            if fitted != self._fitted:
+                self._fitted, self._reference = fitted, None
+            self.subjects = {path: each for path, each in fitted.items() if path not in gone}
+            self.errors = {p: sentence(errors[p]) for p in wanted if p in errors and p not in gone}
             self._fitted_by = model
         self.changed.emit()
 
@@ -152,14 +154,22 @@ class Matching:
         tried = kinds if is_choosy else {None, *kinds}
         others = {r.path for r in posed if kinds and r.category not in tried} - needed
         self.left_out = len(others)
-        meshes = {
+        meshes: dict[Path, Key] = {
             row.path: (session.rotation(row.path), session.shapes[row.path].stamp)
             for row in posed
             if self.all_kinds or row.path not in others
         }
+        meshes |= {
+            path: (session.surfaces.stance(path).rotation, None) for path in self._gone_anchors()
+        }
         images = session.document.images
         self._stamps |= {path: _stamp(path) for path in images.keys() - self._stamps.keys()}
         return meshes | {path: (row.rotation, self._stamps[path]) for path, row in images.items()}
+
+    def _gone_anchors(self) -> set[Path]:
+        """Of points that were placed in 3D, and so have no place in this space to fall back on."""
+        points = (p for p in self.landmarks.points if len(p.mark) == 3 and p.reference == NOWHERE)
+        return {point.anchor for point in points} - self.session.document.rows.keys()
 
     def _tell_failure(self, derived: Derived, path: Path) -> None:
         if cause := derived.errors.get(path):

@@ -18,8 +18,6 @@ from qae_studio.session.state import SessionState
 from qae_studio.transforms.warps_fit import Samples
 from qae_studio.workflows.match.solids import Stance
 
-LANES = "surfaces", "warps"
-
 _MOST_DETAIL = 60_000  # faces or points; a larger shape is kept as a light copy
 
 

@@ -27,6 +27,7 @@ def test_a_chosen_device_takes_every_model_keeps_the_poses_and_is_remembered(
     press(window, "J", "X")
     session.show("depth")
     match = window.show_workspace("match")
+    match.views.choose("2d")
     settle(window)
     turned = session.rotation(path)
     assert asked == ["auto"] * 3 and window.menus.devices["auto"].isChecked()

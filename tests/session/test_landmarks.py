@@ -93,9 +93,9 @@ def test_an_image_is_matched_in_the_turn_that_it_was_given(session, tmp_path, de
 
 
 def test_two_points_never_share_a_name(matching):
-    assert landmarks.rename(matching, "Seat", " Foot, left ") == "Seat"
+    assert landmarks.rename(matching.session, "Seat", " Foot, left ") == "Seat"
     assert "already" in matching.session.messages[-1][1]
-    landmarks.rename(matching, "Seat", "Point 7")
+    landmarks.rename(matching.session, "Seat", "Point 7")
     assert landmarks.add_point(matching, matching.source, np.array([32.0, 32.0])) == "Point 8"
 
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidge
 from qae_studio.geometry.depth import SIZE
 from qae_studio.gui.actions import Actions
 from qae_studio.gui.match.drawings import reference_drawing, shape_drawing
-from qae_studio.gui.match.exchange import TABLE_SUFFIXES, LandmarksMenu, choose_import
+from qae_studio.gui.match.exchange import ExportMenu, choose_table
 from qae_studio.gui.match.gallery import MatchGallery
 from qae_studio.gui.match.panes import MeshPoints, Pane
-from qae_studio.gui.match.point_list import PointList
+from qae_studio.gui.match.side_lists import PointList, side_panel
 from qae_studio.gui.theme import theme
 from qae_studio.gui.widgets import (
     ElidedLabel,
@@ -44,7 +44,13 @@ class Board(QWidget):
         self.studio, self.session, self.matching = studio, studio.session, matching
         self._chosen: Path | None = None
 
-        self.points = PointList(matching)
+        self.points = PointList(
+            self.session,
+            "Click on the source to place a point. It appears on every other shape at once, "
+            "and follows as you drag.",
+            ("corrected", "poor"),
+        )
+        self.side = side_panel(self.points)
         self.gallery = MatchGallery(matching)
         self._actions = Actions(self)
         self.reset = self._actions.add(
@@ -73,7 +79,7 @@ class Board(QWidget):
         self.match.stack.addWidget(self.mesh)
         self._build_tools()
 
-        stage = row(self.points, self.source, self.reference, self.match)
+        stage = row(self.side, self.source, self.reference, self.match)
         for pane in (self.source, self.reference, self.match):
             stage.setStretchFactor(pane, 1)
         below = panel(column(self._tools, self.gallery, spacing=4, margin=8))
@@ -85,7 +91,6 @@ class Board(QWidget):
         page.setStretchFactor(above, 56)
         page.setStretchFactor(below, 44)
         self.setLayout(page)
-        self.addActions([self.points.rename, self.points.delete])
         self._connect()
 
     def _build_tools(self) -> None:
@@ -109,7 +114,9 @@ class Board(QWidget):
         self.models.addItems(_MODELS)
         self.import_button = button("Import", "download-simple", tip="Points from a CSV file")
         self.export_button = button("Export", "export", tip="The points on every shape")
-        self.export_menu = LandmarksMenu(self, self.studio, self.matching)
+        self.export_menu = ExportMenu(
+            self, self.studio, ("2d", "3d", "slicer"), partial(landmarks.export, self.matching)
+        )
         self.export_button.setMenu(self.export_menu)
         self._extras = holder(
             row(self.others, 4, self.models, self.import_button, self.export_button)
@@ -128,7 +135,8 @@ class Board(QWidget):
         self.slider.sliderReleased.connect(self._redraw)
         self.reconstructions.toggled.connect(self.refresh)
         self.models.activated.connect(self.choose_model)
-        self.import_button.clicked.connect(lambda: choose_import(self, matching))
+        self.import_button.clicked.connect(lambda: choose_table(self, self.take_table))
+        self.points.examples.clicked.connect(self._add_examples)
         self.gallery.chosen.connect(self._choose)
         self.gallery.activated.connect(self._make_source)
         self.source.canvas.clicked.connect(self._add_point)
@@ -152,14 +160,8 @@ class Board(QWidget):
     def set_presenting(self, presenting: bool) -> None:
         self._extras.setVisible(not presenting)
 
-    def take_drop(self, paths: list[Path]) -> bool:
-        """Tables alone are points; among shapes they are left to the document."""
-        if not all(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
-            self.matching.check_images()
-            return False
-        for path in paths:
-            landmarks.import_csv(self.matching, path)
-        return True
+    def take_table(self, file: Path) -> None:
+        landmarks.import_csv(self.matching, file)
 
     def refresh(self) -> None:
         matching = self.matching
@@ -172,9 +174,10 @@ class Board(QWidget):
         self.models.setCurrentIndex(len(_MODELS) if chosen.model_path else int(chosen.paper))
         self.import_button.setEnabled(not matching.busy)
         self.export_button.setEnabled(bool(chosen.points) and not matching.busy)
-        self.export_menu.refresh()
+        has_meshes = any(isinstance(each.view, MeshView) for each in matching.subjects.values())
+        self.export_menu.allow({"3d": has_meshes, "slicer": has_meshes})
         self.points.refresh()
-        self.gallery.reconstructions = self.reconstructions.isChecked()
+        self.gallery.pictures = 1 + self.reconstructions.isChecked()
         self.gallery.arrange()
         poor = sum(subject.fit.poor for subject in matching.subjects.values())
         summary = counted(len(matching.subjects), "shape") + f", {poor} fitted poorly" * bool(poor)
@@ -207,7 +210,7 @@ class Board(QWidget):
         if solid and target:
             self.mesh.display(matching, target)
         gallery = self.gallery
-        gallery.target, gallery.selected = self._chosen, selected
+        gallery.source, gallery.target, gallery.selected = source.path, self._chosen, selected
         if not self.slider.isSliderDown() or len(list(gallery.shown())) <= _MOST_SLIDING:
             gallery.share = share
         gallery.viewport().update()
@@ -218,7 +221,7 @@ class Board(QWidget):
 
     def _make_source(self, path: Path) -> None:
         if (source := self.matching.source) and source.path != path:
-            landmarks.choose_source(self.matching, path)
+            landmarks.choose_source(self.session, path)
             self._choose(source.path)
 
     def _promote(self) -> None:
@@ -227,14 +230,18 @@ class Board(QWidget):
 
     def _reset(self) -> None:
         if target := self.target:
-            landmarks.drop_corrections(self.matching, target.path)
+            landmarks.drop_corrections(self.session, target.path)
 
     def choose_model(self, index: int) -> None:
         if index < len(_MODELS):
-            landmarks.change(self.matching, "Change the warps", model_path=None, paper=bool(index))
+            landmarks.change(self.session, "Change the warps", model_path=None, paper=bool(index))
 
     def _select_point(self, index: int) -> None:
         self.points.select(self.matching.reference.points[index].name)
+
+    def _add_examples(self) -> None:
+        if source := self.matching.source:
+            landmarks.add_examples(self.matching, source)
 
     def _add_point(self, pixel: np.ndarray) -> None:
         source = self.matching.source
@@ -255,5 +262,5 @@ class Board(QWidget):
 
     def _drop(self, pane: Pane) -> None:
         step = "Move a point" if pane is self.source else "Correct a match"
-        landmarks.change(self.matching, step, points=self.matching.reference.points)
+        landmarks.change(self.session, step, points=self.matching.reference.points)
         self.matching.show_dragged(None)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from qae_studio.geometry.depth import CENTRE, SIZE
 from qae_studio.gui.match.drawings import Drawing
-from qae_studio.gui.match.marks import COLOURS, draw_mark
+from qae_studio.gui.match.marks import COLOURS, draw_mark, draw_name
 from qae_studio.gui.theme import theme
 
 _MOST_ZOOM = 8.0
@@ -190,30 +190,4 @@ class Canvas(QWidget):
         everyone = range(len(marks)) if self._named and len(marks) <= _MOST_LABELS else ()
         for each in dict.fromkeys([self._selected, *everyone]):
             if each is not None and self.rect().contains(marks[each].toPoint()):
-                self._paint_name(painter, self._names[each], marks[each], taken)
-
-    def _paint_name(
-        self, painter: QPainter, name: str, place: QPointF, taken: list[QRectF]
-    ) -> None:
-        """Away from the shape if there is room, and never over another name or a mark."""
-        text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 130)
-        width, height = (
-            self.fontMetrics().horizontalAdvance(text) + 12,
-            self.fontMetrics().height() + 3,
-        )
-        left, right = place.x() - 16 - width, place.x() + 16
-        sides = (left, right) if place.x() < self.width() / 2 else (right, left)
-        middle = min(max(place.x() - width / 2, 2), self.width() - width - 2)
-        corners = [(x, place.y() - height / 2) for x in sides]
-        corners[1:1] = [(middle, place.y() + 15), (middle, place.y() - 15 - height)]
-        for box in (QRectF(x, y, width, height) for x, y in corners):
-            if QRectF(self.rect()).contains(box) and not any(map(box.intersects, taken)):
-                taken.append(box)
-                backing = QColor(theme.colours.panel)
-                backing.setAlpha(215)
-                pill = QPainterPath()
-                pill.addRoundedRect(box, 5, 5)
-                painter.fillPath(pill, backing)
-                painter.setPen(QColor(theme.colours.text))
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-                return
+                draw_name(painter, QRectF(self.rect()), self._names[each], marks[each], taken)

@@ -5,18 +5,16 @@ from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
-from trimesh.registration import procrustes
 
 from qae_studio.geometry.cube import ROTATIONS, YAWS
 from qae_studio.geometry.pose import SURE
-from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Shape
+from qae_studio.inference.correspond.facing import turn_of_copy
 from qae_studio.inference.correspond.surfaces import Surface, prepare
 
 Leeway = Literal["none", "front", "up"]  # what is in doubt, or undefined, in a pose
 
 _PROBES = 200
-_SAME = 1e-3  # of the diagonal: what a file's rounding may move a copy by
 # A turn must shrink the distance between the shapes to this share, if the poses leave room for it.
 _NEARER = 0.8
 _MUCH_NEARER, _ALIKE = 0.5, 0.012  # else to this share, and to this much of the diagonal
@@ -55,32 +53,14 @@ def leeway_of(up_confidence: float | None, front_confidence: float | None) -> Le
 
 def stood_like(source: Standing, target: Standing) -> Standing:
     """The target, turned if it then is plainly more like the source. A copy gets its samples."""
-    turn = _turn_of_copy(source.surface, target.surface)
-    turn = _likest_turn(source, target) if turn is None else turn
+    ours, theirs = source.surface, target.surface
+    exact = turn_of_copy(ours.shape, theirs.shape, np.eye(3))
+    turn = _likest_turn(source, target) if exact is None else exact
     if not np.allclose(turn, np.eye(3), atol=1e-9):
-        surface = prepare(target.surface.shape.moved(turn))
-        target = replace(target, surface=surface, rotation=turn @ target.rotation)
-    if _lies_on(source.surface, target.surface) and _lies_on(target.surface, source.surface):
-        return replace(target, surface=replace(target.surface, samples=source.surface.samples))
-    return target
-
-
-def _turn_of_copy(source: Surface, target: Surface) -> np.ndarray | None:
-    """If their corners, taken in order, agree. That also tells a symmetric shape's sides apart."""
-    ours, theirs = _corners(source), _corners(target)
-    if ours.shape != theirs.shape:
-        return None
-    matrix, moved, _ = procrustes(theirs, ours, reflection=False)
-    if not np.abs(moved - ours).max() < _SAME:
-        return None
-    return matrix[:3, :3] / np.linalg.norm(matrix[0, :3])
-
-
-def _corners(surface: Surface) -> np.ndarray:
-    shape = surface.shape
-    order = shape.faces.ravel() if shape.is_mesh else np.arange(len(shape.vertices))
-    some = shape.vertices[order[spread_indices(len(order), 10 * _PROBES)]]
-    return (some - surface.centre) / surface.diagonal
+        theirs = prepare(theirs.shape.moved(turn))
+    if exact is not None:
+        theirs = replace(theirs, samples=ours.samples)
+    return replace(target, surface=theirs, rotation=turn @ target.rotation)
 
 
 def _likest_turn(source: Standing, target: Standing) -> np.ndarray:
@@ -106,11 +86,3 @@ def _likest_turn(source: Standing, target: Standing) -> np.ndarray:
 
 def _unit(surface: Surface) -> np.ndarray:
     return surface.samples.points * surface.extents / surface.diagonal
-
-
-def _lies_on(ours: Surface, theirs: Surface) -> bool:
-    if np.abs(ours.extents / ours.diagonal - theirs.extents / theirs.diagonal).max() > _SAME:
-        return False
-    places = theirs.from_cube(ours.samples.points[: 3 * _PROBES])
-    gaps = np.linalg.norm(theirs.nearest(places).points - places, axis=1)
-    return bool(np.quantile(gaps, 0.98) < _SAME * theirs.diagonal)

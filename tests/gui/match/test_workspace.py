@@ -17,7 +17,7 @@ from qae_studio.geometry.depth import depth_map, render_depth
 from qae_studio.geometry.generated import generate
 from qae_studio.gui.match.marks import COLOURS
 from qae_studio.session import opening
-from tests.gui.driving import click, drop, pause, pixels, press, settle, write_shape
+from tests.gui.driving import click, drop, pause, pixels, press, settle, wait_until, write_shape
 
 SEEDS = {"tall": 900_001, "low": 900_014, "plain": 900_012}
 TURNS = {"tall": ROTATIONS[5], "low": ROTATIONS[16], "plain": ROTATIONS[9]}
@@ -72,8 +72,10 @@ def drag(pane, start, end, *, release=True):
 
 def open_board(window):
     workspace = window.show_workspace("match")
+    wait_until(lambda: window.session.document.rows)
+    workspace.views.choose("2d")
     settle(window)
-    return workspace.board
+    return workspace.outlines
 
 
 @pytest.fixture
