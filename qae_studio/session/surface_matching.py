@@ -215,10 +215,11 @@ class SurfaceMatching:
         self._keep(self._links, {(a, b): (stood[a], stood[b]) for a, b in ready})
         links, figures = self._links.values, self.figures
         ways = {(a, b): stood.get(a) if a == b else links.get((a, b)) for a, b in traced}
-        self._keep(
-            self._traces,
-            {(a, b): (way, figures[b].own) for (a, b), way in ways.items() if way and b in figures},
-        )
+        keys = {
+            (a, b): (way, figures[b].own) for (a, b), way in ways.items() if way and b in figures
+        }
+        self._traces.forget(ways.keys() - keys.keys())
+        self._keep(self._traces, keys)
 
         self._spots.want({p: (p, points, _leading_to(p, pinned, links)) for p in shown})
         coats: dict[Path, Key] = {}

@@ -29,8 +29,9 @@ _MOST_LABELS = 12
 
 def scene_of(matching: SurfaceMatching, path: Path, camera: Camera) -> Scene:
     """In its own look, until its colours have come."""
-    if not (loaded := matching.session.shapes.get(path)):
+    if not matching.session.holds(path):
         return Scene(camera=camera)
+    loaded = matching.session.shapes[path]
     matrix = loaded.fitted(matching.rotation(path))
     shape, colours = matching.coats.get(path, (loaded.preview, None))
     outline = loaded.placed(matrix)

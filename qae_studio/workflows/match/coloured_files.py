@@ -44,7 +44,7 @@ def coloured_file(
         colours = colouring.region_colours(numbers)
         shares = np.bincount(mesh.faces.ravel(), mesh.face_areas().repeat(3), len(numbers))
         areas = shares if shares.any() else np.ones(len(numbers))  # of a cloud
-        for number, anchor in {stroke.region: stroke.anchor for stroke in strokes}.items():
+        for number, anchor in {s.region: s.anchor for s in strokes if s.anchor in traces}.items():
             if (own := areas * (numbers == number)).any():
                 quality = np.average(traces[anchor].quality, weights=own)
                 regions[number] = float(own.sum() / areas.sum()), float(quality)
