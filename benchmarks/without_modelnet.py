@@ -13,32 +13,32 @@ from qae_studio.learning.model import Model
 from qae_studio.workflows.paper.report import table
 
 _FRONT_DEGREES = 5.0
+_DRAWS = 4  # a front in doubt stays the file's, so one draw of the turns has luck in it
 
 
 def run(default: Model, data: Path, makers: list[Case], quick: bool) -> Iterator[str]:
     models = [default, open_model(OPEN_ORIENTER, default.device.type)]
+    known = modelnet(data, default.categories, "val", 1 if quick else 15)
     libraries = {
-        "objects/val, upright": (objects(data, "val", 6 if quick else None), _stands),
-        "makers, upright": (makers, _stands),
-        "makers, facing front too": (makers, _faces_front),
-        "ModelNet val, facing front too": (
-            modelnet(data, default.categories, "val", 1 if quick else 30),
-            _faces_front,
-        ),
+        "objects/val": (objects(data, "val", 6 if quick else None), [_stands]),
+        "makers": (makers, [_stands, _faces_front]),
+        "ModelNet val": (known, [_faces_front]),
     }
-    rows = [
-        [f"{name} ({len(cases)})"]
-        + [f"{np.mean([is_right(o) for o in _posed(model, cases)]):.1%}" for model in models]
-        for name, (cases, is_right) in libraries.items()
-        if cases
-    ]
-    yield "## Without ModelNet\n\nA quarter turn each, in one folder:\n"
+    rows = []
+    for name, (cases, checks) in libraries.items():
+        posed = [_posed(model, cases, 1 if quick else _DRAWS) for model in models if cases]
+        for check in checks if cases else []:
+            shares = [f"{np.mean([check(outcome) for outcome in each]):.1%}" for each in posed]
+            right = "upright" if check is _stands else "facing front too"
+            rows.append([f"{name} ({len(cases)}), {right}", *shares])
+    yield f"## Without ModelNet\n\nA quarter turn each, in one folder; up to {_DRAWS} draws.\n"
     yield table(["", "default", OPEN_ORIENTER.stem], rows)
 
 
-def _posed(model: Model, cases: list[Case]) -> list[Outcome]:
+def _posed(model: Model, cases: list[Case], draws: int) -> list[Outcome]:
     random = np.random.default_rng(0)
-    return as_a_folder([Trial.of(model, case, random.choice(ROTATIONS)) for case in cases])
+    folders = ([Trial.of(model, c, random.choice(ROTATIONS)) for c in cases] for _ in range(draws))
+    return [outcome for folder in folders for outcome in as_a_folder(folder)]
 
 
 def _stands(outcome: Outcome) -> bool:

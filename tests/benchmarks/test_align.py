@@ -2,7 +2,7 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from benchmarks import align, cases, objects, scenes
+from benchmarks import align, cases, objects, scenes, without_modelnet
 from benchmarks.rivals import Rivals
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.generated.primitives import box
@@ -50,3 +50,10 @@ def test_upright_objects_are_scored_beside_leaving_them_alone(model, tmp_path, m
     assert (number(upright["left alone"]), number(askew["left alone"])) == (100, 0)
     for row in (upright, askew, staged["chairs on a floor"]):
         assert row["right"] == "1 (100.0%)"
+
+
+def test_the_orienter_without_modelnet_is_scored_beside_the_default(model, tmp_path, monkeypatch):
+    lying = cases.Case("said to stand", "chair", CHAIRS[1].upright.moved(turn("x", 90)))
+    monkeypatch.setattr(without_modelnet, "modelnet", lambda *_: [])
+    (rows,) = tables(*without_modelnet.run(model, tmp_path, [CHAIRS[0], lying], quick=True))
+    assert rows["makers (2), upright"] == {"default": "50.0%", "without-modelnet": "50.0%"}
