@@ -22,8 +22,8 @@ MAX_NESTING = 4
 _MAX_FOLDER_DEPTH = 64
 _MAX_STEM_BYTES = 200
 _ENCRYPTED, _UTF8 = 0x1, 0x800
-# With East Asian ones among them, short Western names are taken for those.
-_CODE_PAGES = ["utf_8", "cp437", "cp866"]
+# With Shift JIS, Big5 or GBK's extension among them, Western names are taken for those.
+_CODE_PAGES = ["utf_8", "cp437", "cp866", "gb2312", "euc_kr"]
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\._[^/]*$|\.DS_Store$)|/$")
 _NOT_IN_NAMES = re.compile(r'[<>:"|?*\0-\x1f]|[. ]$')
 _DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")

@@ -100,6 +100,8 @@ def test_an_archive_of_something_else_is_left_packed(tmp_path, cache):
         ("Stühle/Küchenstuhl", "utf-8"),
         ("Stühle/Küchenstuhl", "cp437"),
         ("Мебель/Кухонный стул", "cp866"),
+        ("家具模型/实木椅子", "gbk"),
+        ("가구/나무 의자", "cp949"),
     ],
 )
 def test_names_in_an_unmarked_encoding(tmp_path, name, encoding):
