@@ -3,6 +3,7 @@
 # Each is a module here, whose `run(data, quick, device)` yields its report as Markdown.
 BENCHMARKS = {
     "align": "Accuracy of `align`, beside other methods",
+    "duplicates": "Precision and recall of duplicates, and whether similar shapes are of a kind",
     "files": "Reading and writing meshes, beside trimesh",
     "interpolate": "Whether chairs stay whole, beside a plain autoencoder",
     "match": "Accuracy and speed of `match`, beside bounding boxes",
