@@ -36,7 +36,7 @@ class Loaded:
     is_far: bool  # from its origin
     triangles: int
     points: int
-    side: float = 1.0  # the longest of its box, in the file's numbers
+    extents: np.ndarray  # of its box, in the file's own axes and numbers
     unit: float | None = None  # metres in one of those, if the file says
     is_grid: bool = False  # of voxels, which can be given only quarter turns
     stamp: Seal | None = None
@@ -46,6 +46,16 @@ class Loaded:
     def stage_scale(self) -> float:
         """Makes shapes look about equally large, whatever their poses."""
         return 0.68 / float(np.linalg.norm(self.outline, axis=1).max())
+
+    @cached_property
+    def side(self) -> float:
+        return float(self.extents.max())
+
+    def size(self, rotation: np.ndarray) -> np.ndarray:
+        """The sides of its box in this pose, in the file's numbers."""
+        if np.abs(rotation).max(axis=1).min() > 1 - 1e-9:
+            return np.abs(rotation) @ self.extents
+        return np.ptp(self.preview.vertices @ rotation.T, axis=0) * self.side
 
     def fitted(self, rotation: np.ndarray) -> np.ndarray:
         """The 4×4 matrix that poses the preview in the unit cube, as its grid is."""
@@ -83,7 +93,7 @@ def prepare(shape: Shape) -> Loaded:
         triangles=len(shape.faces),
         points=len(shape.vertices),
         is_grid=bool(shape.cell_size),
-        side=float(shape.extents().max()),
+        extents=shape.extents(),
         unit=shape.unit,
     )
 

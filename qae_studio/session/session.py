@@ -15,8 +15,10 @@ from qae_studio.session.depth_maps import DepthShelf
 from qae_studio.session.document import Document, Row
 from qae_studio.session.finding import Additions, find
 from qae_studio.session.library import Encoded, Library
+from qae_studio.session.likeness import Likeness
 from qae_studio.session.posing import Posing
 from qae_studio.session.shelf import Shelf, ShownPose
+from qae_studio.session.sizes import Sizes
 from qae_studio.session.state import SessionState, open_ready_model
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Session(SessionState):
         self.export_notes: dict[Path, str] = {}
         self.posing = Posing(self)
         self.encodings = self.posing.encodings.values
+        self.sizes, self.likeness = Sizes(self), Likeness(self)
         self.depth = DepthShelf(self)
         self.shelves: dict[Representation, Shelf] = {"voxels": self, "depth": self.depth}
 

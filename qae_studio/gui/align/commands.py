@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.actions import Actions
-from qae_studio.gui.align.gallery import Gallery
+from qae_studio.gui.align.gallery import DUPLICATES, SIMILAR, Gallery
 from qae_studio.gui.align.stage import VIEWS, Stage
 from qae_studio.session import corrections, review
 from qae_studio.session.document import Row
@@ -84,6 +84,8 @@ class Commands(QObject):
         self.remove = make(
             "Remo&ve from the Project", self._remove, _Key.Delete, "Backspace", when=self._chosen
         )
+        similar = judging("Find Si&milar Shapes", partial(gallery.show_only, SIMILAR), "M")
+        duplicates = viewing("Find Duplicates", partial(gallery.show_only, DUPLICATES), "Shift+M")
         self.select_all = viewing("Select &All", gallery.shapes.selectAll, _Key.SelectAll)
         self.teach = make(
             "&Teach from the Locked Shapes",
@@ -115,7 +117,7 @@ class Commands(QObject):
         ]
         candidates = [self.next_candidate, self.previous_candidate]
         poses = [*candidates, self.reset, self.leave, self.source_stands]
-        self.shape_menu = [self.accept, self.lock, None, *poses]
+        self.shape_menu = [self.accept, self.lock, None, *poses, None, similar, duplicates]
         turns = list(self.turns.values())
         self.review_menu = [self.next_doubtful, *steps, None, *self.shape_menu, None, *turns]
 
@@ -206,3 +208,4 @@ class Commands(QObject):
     def _reset_cameras(self) -> None:
         self._stage.showroom.reset_camera()
         self._stage.inspection.input.reset_camera()
+        self._stage.true_scale.view.reset_camera()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QInputDialog, QLayout, QSizePol
 
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.align.commands import Commands
+from qae_studio.gui.align.size_panel import SizePanel
 from qae_studio.gui.align.verdict import confidences, verdict
 from qae_studio.gui.marks import Counts
 from qae_studio.gui.widgets import (
@@ -27,6 +28,7 @@ from qae_studio.gui.widgets import (
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import review
 from qae_studio.session.document import Row
+from qae_studio.session.folders import folder_of, shown_path
 from qae_studio.session.session import Session
 
 _KEYS = (
@@ -57,6 +59,7 @@ class ShapePanel(QFrame):
         self.setProperty("role", "panel")
         self.name = ElidedLabel(role="heading")
         self._size = ElidedLabel(role="muted")
+        self.dimensions = SizePanel(studio.session, chosen)
         self.state = label()
         self.confidences = [(label(role="muted"), label()) for _ in range(2)]
         self.detail = label(role="muted", wrap=True)
@@ -88,7 +91,9 @@ class ShapePanel(QFrame):
         up, front = self.confidences
         self._figures = holder(row(*up, STRETCH, *front, spacing=6))
         verdicts = self.state, self._figures, self.detail
-        shape = column(self.name, self._size, 6, self._controls, 6, *verdicts, 8, spacing=2)
+        shape = column(
+            self.name, self._size, self.dimensions, self._controls, 6, *verdicts, 8, spacing=2
+        )
         shape.addWidget(self._poses, 1000)
         shape.addStretch(1)
         self._pages = QStackedWidget()
@@ -104,14 +109,15 @@ class ShapePanel(QFrame):
         shape, loaded = session.document.rows[path], session.shapes.get(path)
         state, others = verdict(session, shape), len(self._chosen()) - 1
         self.name.setText(shape.name)
-        self.name.setToolTip(plain_tip(str(path)))
+        self.name.setToolTip(plain_tip(str(shown_path(path))))
         if others > 0:
             self._size.setText(f"and {others:,} more selected")
         elif loaded:
             count = (loaded.triangles, "triangle") if loaded.triangles else (loaded.points, "point")
             self._size.setText(counted(*count))
         else:
-            self._size.setText(str(path.parent))
+            self._size.setText(folder_of(path))
+        self.dimensions.refresh()
         self.state.setText(state.word)
         set_role(self.state, state.tone)
         parts = confidences(shape) if loaded else []

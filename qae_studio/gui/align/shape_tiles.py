@@ -1,6 +1,6 @@
 """The gallery's tiles: what each says, which are chosen, and dragging some onto another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -25,12 +25,13 @@ class ShapeTiles(SectionView):
     picked = Signal()  # by the user, here
     dropped = Signal(list, object)  # the paths that were dragged, and the one they fell on
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, remark: Callable[[Path], StateMark | None]) -> None:
+        """A shape's `remark`, if it has one, takes the place of its tile's last line."""
         super().__init__()
         self._session, self._thumbnails = studio.session, studio.thumbnails
         self._following = False
         self.before = False
-        self.remarks: Mapping[Path, StateMark] = {}  # each in place of a tile's last line
+        self._remark = remark
         self._grabbed: tuple[Path, QPoint] | None = None
         self._dragged: list[Path] = []
         self._pointer = QPoint()
@@ -49,7 +50,7 @@ class ShapeTiles(SectionView):
         tile = replace(self._plain_tile(path), tag=path.suffix[1:].upper())
         if self._dragged and path == self._target():
             return replace(tile, marked=True, remark=("Align to this", "accent"))
-        mark = self.remarks.get(path)
+        mark = self._remark(path)
         return replace(tile, remark=(mark.word, mark.tone)) if mark else tile
 
     def _plain_tile(self, path: Path) -> Tile:
@@ -73,7 +74,7 @@ class ShapeTiles(SectionView):
     def tip(self, path: Path) -> str:
         if (shape := self._session.document.rows.get(path)) is None:
             return ""
-        state, mark = verdict(self._session, shape), self.remarks.get(path)
+        state, mark = verdict(self._session, shape), self._remark(path)
         problem = state.detail if state.glyph in ("x-bold", "export-bold") else ""
         lines = str(shown_path(path)), state.word, problem, mark.detail if mark else ""
         return "\n".join(filter(None, lines))

@@ -11,6 +11,7 @@ from qae_studio.gui.align.folder_bar import FolderBar
 from qae_studio.gui.align.groups import Groups
 from qae_studio.gui.align.inspection import Inspection
 from qae_studio.gui.align.showroom import Showroom
+from qae_studio.gui.align.true_scale import TrueScale
 from qae_studio.gui.widgets import STRETCH, Segments, column, holder, row, tool_button
 from qae_studio.gui.workspace import Studio
 
@@ -20,6 +21,7 @@ VIEWS = {
     "inspect": ("Inspect", "Its voxels, its reconstruction and its 24 poses"),
     "overlay": ("Overlay", "The shapes of each category, on top of each other"),
     "groups": ("Groups", "The shapes, grouped by the frame that they landed in"),
+    "scale": ("Scale", "The shapes at their true sizes, beside a person"),
 }
 
 
@@ -44,9 +46,10 @@ class Stage(QWidget):
         self.showroom = Showroom(studio, listed)
         self.inspection = Inspection(studio)
         self.groups = Groups(studio, save_corrections)
+        self.true_scale = TrueScale(studio, listed)
         self.folders = FolderBar(studio)
         self._pages = QStackedWidget()
-        for page in (self.showroom, self.inspection, self.groups):
+        for page in (self.showroom, self.inspection, self.groups, self.true_scale):
             self._pages.addWidget(page)
         previous_page, self.next_page = (
             tool_button(action(self, title, partial(self.showroom.turn_page, step), glyph=glyph))
@@ -68,14 +71,15 @@ class Stage(QWidget):
             self.moment.choose("after" if self.showroom.before else "before")
 
     def look_at_selection(self) -> None:
-        if self.views.current != "inspect":
+        if self.views.current not in ("inspect", "scale"):
             self.views.choose("shape")
 
     def _show_view(self, key: str) -> None:
         if key in ("shape", "inspect") and self._session.selected is None:
             rows = self._session.document.rows
             self._session.select(next((path for path in self._listed() if path in rows), None))
-        page = {"inspect": self.inspection, "groups": self.groups}.get(key, self.showroom)
+        own = {"inspect": self.inspection, "groups": self.groups, "scale": self.true_scale}
+        page = own.get(key, self.showroom)
         if page is self.showroom:
             self.showroom.set_mode(key)
         else:

@@ -1,5 +1,7 @@
 """Lays out the Align workspace: the welcome view, or the gallery, the stage and the panels."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout
@@ -7,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout
 from qae_studio.gui.actions import fill_menu
 from qae_studio.gui.align.commands import Commands
 from qae_studio.gui.align.export_dialog import ExportDialog
-from qae_studio.gui.align.gallery import Gallery
+from qae_studio.gui.align.gallery import ODD_SIZE, Gallery
 from qae_studio.gui.align.inspector import LibraryPanel, ShapePanel
 from qae_studio.gui.align.stage import Stage
 from qae_studio.gui.align.welcome import Welcome
@@ -15,6 +17,7 @@ from qae_studio.gui.documents import Documents
 from qae_studio.gui.modality_views import VIEWS
 from qae_studio.gui.widgets import GAP, column, holder, row
 from qae_studio.gui.workspace import Studio, Workspace, refresher
+from qae_studio.session.hand_posing import align_onto
 
 _GALLERY_WIDTH, _PANEL_WIDTH = 312, 272
 
@@ -66,6 +69,9 @@ class AlignWorkspace(Workspace):
         gallery.shapes.picked.connect(self._picked)
         gallery.shapes.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         gallery.shapes.customContextMenuRequested.connect(self._show_menu)
+        gallery.listed_changed.connect(stage.true_scale.refresh)
+        gallery.shapes.dropped.connect(partial(align_onto, session))
+        stage.true_scale.odd_ones_wanted.connect(partial(gallery.show_only, ODD_SIZE))
         stage.moment.chosen.connect(self._show_moment)
         stage.groups.members_chosen.connect(self._choose)
         stage.folders.members_chosen.connect(self._choose)
