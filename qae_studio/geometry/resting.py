@@ -82,14 +82,14 @@ def resting_sides(points: np.ndarray, weight_at: np.ndarray) -> list[Side]:
     # The largest facets, and others by area: a finely divided base has no large one.
     by_area = np.searchsorted(areas.cumsum(), np.linspace(0, areas.sum(), _TRIED, endpoint=False))
     seeds = normals[np.union1d(np.argsort(-areas)[:_TRIED], by_area)]
-    flats = ((seeds @ normals.T > _FLUSH) * areas) @ normals
-    sizes = np.linalg.norm(flats, axis=1)
+    flush = (seeds @ normals.T > _FLUSH) * areas
+    sizes = flush.sum(axis=1)
 
     sides: list[Side] = []
     for seed in np.argsort(-sizes, kind="stable"):
         if len(sides) == _MOST_SIDES or sizes[seed] < max(_LEAST_AREA, _LEAST_SHARE * sizes.max()):
             break
-        normal = flats[seed] / sizes[seed]
+        normal = normals[flush[seed].argmax()]  # and not their mean, which a bevel would tilt
         if all(normal @ side.normal < _APART for side in sides):
             sides += filter(None, [_stable_side(corners, normal, weight_at)])
     return sides

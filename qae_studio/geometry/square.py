@@ -10,8 +10,9 @@ from qae_studio.geometry.survey import Survey
 # Logits that a set of axes is the shape's own, fitted on validation shapes in known poses.
 _FLATNESS, _FOOTING, _FILE, _FILE_FLATNESS, _A_DEGREE = 16.0, 4.0, 2.0, 5.0, -0.045
 _SAME_DEGREES = 0.5
-_ROUGH_DEGREES = 1.0  # a clicked face this near to one of the file's axes is taken to lie on it
-_CURVED_DEGREES = 5.0
+_ROUGH_DEGREES = 1.0  # a face this near to an axis of the file or the shape is taken to lie on it
+_BOXY = 0.02  # the flatness of axes that are plainly the shape's own
+_CURVED_DEGREES, _TAPERED_DEGREES = 5.0, 20.0
 _STEEP = np.sin(np.radians(30))  # a face that is steeper than this can be the front as it leans
 _UP = np.array([0.0, 1.0, 0.0])
 
@@ -52,17 +53,20 @@ def on_axes(pose: np.ndarray, axes: np.ndarray) -> np.ndarray:
 def stood_on(finder: AxisFinder, pose: np.ndarray, outward: np.ndarray) -> np.ndarray:
     """With the face of this normal on the floor, by the least turn that leaves the sides square."""
     tipped = Rotation.align_vectors(-_UP, pose @ outward)[0].as_matrix() @ pose
-    if np.abs(outward).max() > np.cos(np.radians(_ROUGH_DEGREES)):
-        return on_axes(tipped, np.eye(3))
+    faced = sorted(finder.faced, key=lambda axes: -axes.flatness)
+    for axes in (np.eye(3), *(each.rotation for each in faced if each.flatness > _BOXY)):
+        if np.abs(axes @ outward).max() > np.cos(np.radians(_ROUGH_DEGREES)):
+            return on_axes(tipped, axes)
     return on_axes(tipped, finder.about(-outward, "hand").rotation)
 
 
-def faced_front(pose: np.ndarray, outward: np.ndarray) -> np.ndarray:
+def faced_front(finder: AxisFinder, pose: np.ndarray, outward: np.ndarray) -> np.ndarray:
     """With the face of this normal to the front. The up stays, unless it is a top or a bottom."""
     x, y, z = pose @ outward
     if np.hypot(x, z) < _STEEP:
         turn = Rotation.align_vectors([0, 0, 1], [x, y, z])[0].as_matrix()
     else:
         turn = Rotation.from_rotvec(-np.arctan2(x, z) * _UP).as_matrix()
-    # A click on a gently curved front must not cost a square shape its squareness.
-    return (on_axes(turn, np.eye(3)) if degrees_off(turn) < _CURVED_DEGREES else turn) @ pose
+    # A click on a curved or tapered front must not cost a square shape its squareness.
+    leeway = _TAPERED_DEGREES if finder.axes(pose, "hand").flatness > _BOXY else _CURVED_DEGREES
+    return (on_axes(turn, np.eye(3)) if degrees_off(turn) < leeway else turn) @ pose

@@ -145,6 +145,7 @@ class Menus(QObject):
         )
         fill_menu(bar.addMenu("&Edit"), self.undo, self.redo, None, align.select_all, align.remove)
         fill_menu(bar.addMenu("&Review"), *align.review_menu)
+        fill_menu(bar.addMenu("&Pose"), *align.pose_menu)
         self.model = fill_menu(
             bar.addMenu("&Model"),
             make("&Open a Model…", documents.choose_model),

@@ -15,6 +15,7 @@ from qae_studio.geometry.cube import ROTATIONS, nearest_rotation
 from qae_studio.geometry.pose import Candidate
 from qae_studio.session import review
 from qae_studio.session.document import Row, same_rotation
+from qae_studio.session.folders import folder_of
 from qae_studio.session.session import Session
 from qae_studio.session.surveys import USUAL_RESOLUTION
 
@@ -58,8 +59,9 @@ def set_angles(session: Session, paths: Sequence[Path], angles: np.ndarray) -> N
     _pose(session, "Set angles", paths, lambda path: pose_at(session, path, angles))
 
 
-def folder_of(session: Session, path: Path) -> list[Path]:
-    return [row.path for row in session.ready_rows() if row.path.parent == path.parent]
+def in_folder_of(session: Session, path: Path) -> list[Path]:
+    folder = folder_of(path)
+    return [row.path for row in session.ready_rows() if folder_of(row.path) == folder]
 
 
 def turn_alike(session: Session, model: Path, paths: Sequence[Path] | None = None) -> None:
@@ -68,7 +70,7 @@ def turn_alike(session: Session, model: Path, paths: Sequence[Path] | None = Non
     In a folder, poses that the user has checked stay, and so do strays that came askew.
     """
     rows, turn = session.document.rows, _turn_of(session, model)
-    others = [path for path in paths or folder_of(session, model) if path != model]
+    others = [path for path in paths or in_folder_of(session, model) if path != model]
 
     def came_alike(path: Path) -> bool:
         is_stray = _is_quarter_turn(turn) and not _is_quarter_turn(session.rotation(path))

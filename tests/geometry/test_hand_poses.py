@@ -80,11 +80,12 @@ def test_the_normal_of_a_flat_is_found_from_a_rough_one(form):
 
 
 def test_a_leaning_front_keeps_the_up_and_a_top_is_tipped_forward():
-    leaning = np.array([0.9, 0.3, 0.2]) / np.linalg.norm([0.9, 0.3, 0.2])
-    pose = faced_front(np.eye(3), leaning)
+    finder = Faces(drawable(block(4, 5, 6))).finder
+    leaning, tapered = (v / np.linalg.norm(v) for v in np.array([[0.9, 0.3, 0.6], [0.2, 0.2, -1]]))
+    pose = faced_front(finder, np.eye(3), leaning)
     assert np.allclose(pose[1], UP) and np.isclose(pose[0] @ leaning, 0) and pose[2] @ leaning > 0
-    assert np.array_equal(faced_front(np.eye(3), UP) @ UP, FRONT)
-    assert np.array_equal(faced_front(np.eye(3), -FRONT), np.diag([-1, 1, -1]))
+    assert np.array_equal(faced_front(finder, np.eye(3), UP) @ UP, FRONT)
+    assert np.array_equal(faced_front(finder, np.eye(3), tapered), np.diag([-1, 1, -1]))
 
 
 @pytest.mark.parametrize("kind", ["chair", "sofa", "car"])

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.actions import Actions
 from qae_studio.gui.align.gallery import DUPLICATES, SIMILAR, Gallery
+from qae_studio.gui.align.hand_commands import HandCommands
 from qae_studio.gui.align.stage import VIEWS, Stage
 from qae_studio.session import corrections, review
 from qae_studio.session.document import Row
@@ -115,11 +116,18 @@ class Commands(QObject):
             viewing("&Before or After", stage.flip_moment, "B"),
             viewing("Reset the &Camera", self._reset_cameras, "C"),
         ]
+        self.hand = HandCommands(
+            self._actions, session, stage, self._chosen, self._is_active, self._can_move
+        )
+        stage.showroom.chosen = self._chosen
+        for follow in (self.refresh, stage.showroom.refresh_soon):
+            gallery.shapes.selectionModel().selectionChanged.connect(follow)
         candidates = [self.next_candidate, self.previous_candidate]
         poses = [*candidates, self.reset, self.leave, self.source_stands]
-        self.shape_menu = [self.accept, self.lock, None, *poses, None, similar, duplicates]
-        turns = list(self.turns.values())
-        self.review_menu = [self.next_doubtful, *steps, None, *self.shape_menu, None, *turns]
+        judgements = [self.accept, self.lock, None, *poses, None, similar, duplicates]
+        self.shape_menu = [*judgements, None, *self.hand.menu]
+        self.review_menu = [self.next_doubtful, *steps, None, *judgements]
+        self.pose_menu = [*self.hand.menu, None, *self.turns.values()]
 
     def refresh(self) -> None:
         self._actions.refresh()

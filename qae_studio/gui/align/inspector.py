@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QInputDialog, QLayout, QSizePolicy, QStackedWidget
 
+from qae_studio.gui.align.angles import Angles
 from qae_studio.gui.align.candidates import Candidates
 from qae_studio.gui.align.commands import Commands
 from qae_studio.gui.align.size_panel import SizePanel
@@ -36,6 +37,10 @@ _KEYS = (
     ("Enter", "Accept its pose"),
     ("N", "Next candidate"),
     ("X Y Z", "Quarter turns"),
+    ("G", "Turn with the gizmo"),
+    ("U", "Stand on a face"),
+    ("F", "Make a face the front"),
+    ("Q", "Square up"),
     ("L", "Lock"),
     ("S", "Say how a source stands"),
     ("B", "Before or after"),
@@ -72,6 +77,7 @@ class ShapePanel(QFrame):
         self.category.activated.connect(self._choose_category)
         self._categories: list[str] = []
         self.candidates = Candidates(studio, columns=3)
+        self.angles = Angles(studio.session, chosen)
         self._lock = action_button(commands.lock, "Lock")
 
         turns = row(spacing=6)
@@ -84,7 +90,7 @@ class ShapePanel(QFrame):
         category = row(label("Category", "section"), self.category)
         category.setStretch(1, 1)
         decisions = row(action_button(commands.accept, "Accept"), self._lock, spacing=6)
-        self._controls = holder(column(2, category, turns, decisions, 2, spacing=6))
+        self._controls = holder(column(2, category, turns, self.angles, decisions, 2, spacing=6))
         poses = column(label("Best poses", "section"), self.candidates, spacing=4)
         poses.setStretch(1, 1)
         self._poses = holder(poses)
@@ -137,6 +143,7 @@ class ShapePanel(QFrame):
         self._poses.setVisible(loaded is not None)
         self._lock.setText(f" {self._commands.lock.iconText()}")
         self._list_categories(shape)
+        self.angles.refresh()
 
     def _list_categories(self, shape: Row) -> None:
         session = self._session
@@ -171,7 +178,8 @@ class ShapePanel(QFrame):
 def _help() -> QLayout:
     keys = [row(label(text, "muted"), STRETCH, label(key, "key")) for key, text in _KEYS]
     intro = label(
-        "Select a shape to check its pose. Those that were turned in doubt come first.",
+        "Select a shape to check its pose. Those that were turned in doubt come first. "
+        "Drag one onto another to align it.",
         "muted",
         wrap=True,
     )

@@ -14,7 +14,7 @@ CAMERA = Camera(elevation=27)
 RIGHT = CAMERA.rotation[0]
 TOWARDS = np.cross(RIGHT, (0, 1, 0))
 
-_ACROSS = 1.42
+ACROSS = 1.42
 _FILLED = np.array([0.95, 0.9])  # of the view's width and height
 # The room that one shape needs about its place: beside, above, and in front for a label.
 _ROOM = np.array(
@@ -45,7 +45,7 @@ def _in_rows(count: int, rows: int, depth: float, width: int, height: int) -> Li
     lengths = [len(row) for row in np.array_split(range(count), rows)]
     places = np.array(
         [
-            (column - (length - 1) / 2) * _ACROSS * RIGHT + (row - (rows - 1) / 2) * depth * TOWARDS
+            (column - (length - 1) / 2) * ACROSS * RIGHT + (row - (rows - 1) / 2) * depth * TOWARDS
             for row, length in enumerate(lengths)
             for column in range(length)
         ]

@@ -1,4 +1,4 @@
-"""Shapes turning from one pose to the next."""
+"""Shapes turning from one pose to the next, and gliding from place to place."""
 
 import time
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from qae_studio.session.document import same_rotation
 
 _QUARTER_SECONDS = 0.3
 _FIRST_LOOK_SECONDS = 0.8  # how long a new shape is seen as it came, before it turns
+_GLIDE_SECONDS = 0.6
 _CASCADE_SECONDS = 0.035  # between the starts of shapes that turn together
 
 
@@ -33,8 +34,23 @@ class _Turn:
     def at(self, now: float) -> np.ndarray:
         share = (now - self.begins) / self.seconds
         if 0 < share < 1:
-            return between(self.start, self.end, share**3 * (10 - 15 * share + 6 * share**2))
+            return between(self.start, self.end, _eased(share))
         return self.start if share <= 0 else self.end
+
+
+@dataclass(frozen=True, eq=False)
+class _Glide:
+    start: np.ndarray
+    end: np.ndarray
+    begins: float
+
+    def at(self, now: float) -> np.ndarray:
+        share = (now - self.begins) / _GLIDE_SECONDS
+        return self.end if share >= 1 else self.start + _eased(share) * (self.end - self.start)
+
+
+def _eased(share: float) -> float:
+    return share**3 * (10 - 15 * share + 6 * share**2)
 
 
 class Motion:
@@ -45,12 +61,31 @@ class Motion:
         self.moving = False
         self.clock: Callable[[], float] = time.monotonic
         self._turns: dict[Path, _Turn] = {}
+        self._glides: dict[Path, _Glide] = {}
         self._seen_at: dict[Path, float] = {}
 
     def seen(self, paths: list[Path]) -> None:
         for path in self.arriving.intersection(paths):
             self._seen_at[path] = self.clock()
         self.arriving.difference_update(paths)
+
+    def put(self, path: Path, pose: np.ndarray) -> None:
+        """The user's hand has it in this pose, from which it will ease on."""
+        self._turns[path] = _Turn(pose, pose, -np.inf, 1)
+
+    def places(self, targets: dict[Path, np.ndarray]) -> dict[Path, np.ndarray]:
+        """After `poses`. Shapes glide only to swap places: in a new line-up they are just there."""
+        now, glides = self.clock(), {}
+        ends = {glide.end.tobytes() for glide in self._glides.values()}
+        is_swap = ends == {target.tobytes() for target in targets.values()}
+        for path, target in targets.items():
+            glide = is_swap and self._glides.get(path)
+            if glide and not np.array_equal(glide.end, target):
+                glide = _Glide(glide.at(now), target, now)
+            glides[path] = glide or _Glide(target, target, -np.inf)
+        self._glides = glides
+        self.moving |= any(now < glide.begins + _GLIDE_SECONDS for glide in glides.values())
+        return {path: glide.at(now) for path, glide in glides.items()}
 
     def poses(
         self, targets: dict[Path, np.ndarray], originals: dict[Path, np.ndarray]

@@ -12,6 +12,8 @@ from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.shape import Shape
 from qae_studio.gui.align import lineup, overlay
 from qae_studio.gui.align.motion import Motion
+from qae_studio.gui.align.name_tags import NameTag
+from qae_studio.gui.align.verdict import verdict
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d.view import View3D
 from qae_studio.gui.widgets import counted
@@ -28,6 +30,7 @@ _ALONE = {"centre": (0.0, 0.4, 0.0), "radius": 0.84, "flatness": 1.0, "floor": 0
 class Showroom(View3D):
     opened = Signal()  # a shape was double-clicked
     paged = Signal(bool)  # whether there are more shapes than the floor shows
+    refreshed = Signal()
 
     def __init__(self, studio: Studio, listed: Callable[[], list[Path]]) -> None:
         super().__init__(studio.renderer, axes=True)
@@ -36,6 +39,10 @@ class Showroom(View3D):
         self._session = session = studio.session
         self._listed = listed
         self.motion = Motion()
+        self.held: dict[Path, np.ndarray] = {}  # placements that the mouse dictates
+        self.chosen: Callable[[], list[Path]] = list
+        self.tags: list[NameTag] = []
+        self._first = 0  # of the page on the floor
         self._known: set[Path] = set()
         self._on_stage: list[Path] = []
         self._lined_up: list[Path] = []
@@ -70,14 +77,31 @@ class Showroom(View3D):
 
     def turn_page(self, step: int) -> None:
         pages = -(-len(self._lined_up) // PAGE)
-        path = self._lined_up[(self._page() + step) % pages * PAGE]
-        if path in self._session.document.rows:
+        self._first = (-(-self._first // PAGE) + step) % pages * PAGE
+        if (path := self._lined_up[self._first]) in self._session.document.rows:
             self._session.select(path)
+        self.refresh()
 
-    def _page(self) -> int:
-        """The floor shows the page that holds the selected shape."""
-        selected = self._session.selected
-        return self._lined_up.index(selected) // PAGE if selected in self._lined_up else 0
+    def _page(self) -> list[Path]:
+        """One that holds the selected shape. The last is full too, and overlaps another."""
+        paths, selected = self._lined_up, self._session.selected
+        if selected not in paths[self._first : self._first + PAGE]:
+            self._first = paths.index(selected) // PAGE * PAGE if selected in paths else 0
+        self._first = max(min(self._first, len(paths) - PAGE), 0)
+        return paths[self._first : self._first + PAGE]
+
+    def hold(self, placements: dict[Path, np.ndarray]) -> None:
+        """These shapes lie so until they are let go, by a call with none."""
+        if placements or self.held:
+            for path in self.held.keys() & self._session.shapes.keys():
+                self.motion.put(
+                    path, self.held[path][:3, :3] / self._session.shapes[path].stage_scale
+                )
+            self.held = placements
+            self.refresh()
+
+    def refresh_soon(self) -> None:
+        self._soon.start()
 
     def refresh(self) -> None:
         if not self.isVisible():
@@ -86,16 +110,20 @@ class Showroom(View3D):
         listed = [p for p in self._listed() if p in session.document.rows]
         if self.mode != "shape" or session.selected in session.shapes:
             self.set_message("")
+        tags, self.tags = self.tags, []
         scene = {"all": self._all, "shape": self._alone, "overlay": self._overlay}[self.mode](
             listed
         )
         changed = self.set_scene(**{"labels": (), "ring": None, "floor_reach": None} | scene)
+        if tags != self.tags:
+            self.set_overlay("names", self.tags)
         if self.motion.moving and not changed:  # a turn is about to begin
             self._next_frame.start()
         self.paged.emit(self.mode == "all" and len(self._lined_up) > PAGE)
         shown = session.selected if session.selected in session.shapes else None
         shown = shown or next(iter(self._on_stage), None)
         self.set_axes((session.frame(shown) if shown else Frame()).matrix)
+        self.refreshed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -113,22 +141,26 @@ class Showroom(View3D):
     def _target(self, path: Path) -> np.ndarray:
         return self._session.as_it_was(path) if self.before else self._session.rotation(path)
 
+    def _standing(self, path: Path, pose: np.ndarray, place: np.ndarray) -> np.ndarray:
+        held = self.held.get(path)
+        return lineup.standing(self._session.shapes[path], pose, place) if held is None else held
+
     def _line_up(self, count: int, depth: float) -> lineup.Lineup:
         return lineup.line_up(max(count, 1), depth, self.width(), self.height())
 
     def _all(self, listed: list[Path]) -> dict[str, Any]:
-        """Shapes keep the places that they were added in, however the gallery is sorted."""
-        session, wanted = self._session, set(listed)
-        paths = [p for p in session.document.rows if p in wanted and p not in session.errors]
-        self._lined_up = paths
-        first = max(min(self._page() * PAGE, len(paths) - PAGE), 0)
-        page = paths[first : first + PAGE]
-        rows = self._line_up(len(page), depth=2.9)
-        places = dict(zip(page, rows.places, strict=False))
+        session, chosen = self._session, set(self.chosen())
+        self._lined_up = paths = [path for path in listed if path not in session.errors]
+        page, first = self._page(), self._first
+        rows = self._line_up(len(page), depth=3.7)
+        poses = self._poses([path for path in page if path in session.shapes])
+        places = self.motion.places(dict(zip(page, rows.places, strict=False)))
         items = {}
-        for path, pose in self._poses([path for path in page if path in session.shapes]).items():
-            loaded = session.shapes[path]
-            items[str(path)] = Item(loaded.preview, lineup.standing(loaded, pose, places[path]))
+        for path, pose in poses.items():
+            matrix = self._standing(path, pose, places[path])
+            items[str(path)] = Item(session.shapes[path].preview, matrix)
+            mark = verdict(session, session.document.rows[path])
+            self.tags.append(NameTag(tuple(places[path]), path.stem, mark, path in chosen))
         part = f"{first + 1}–{first + len(page)} of " if len(paths) > PAGE else ""
         self.set_caption(part + counted(len(paths), "shape"))
         ring = tuple(places[session.selected][::2]) if session.selected in places else None
@@ -143,11 +175,12 @@ class Showroom(View3D):
             self.set_message(session.errors.get(path or Path(), idle))
             return {"items": {}, "front_arrow": None, **_ALONE, "floor": None}
         self.motion.seen([path])
-        matrix = lineup.standing(session.shapes[path], self._poses([path])[path], np.zeros(3))
+        matrix = self._standing(path, self._poses([path])[path], np.zeros(3))
         item = Item(self._whole(path) or session.shapes[path].preview, matrix)
         top = float(session.shapes[path].placed(matrix)[:, 1].max())
-        centre = 0.0, max(0.4, round(top / 2, 3)), 0.0  # or a bottle would lose its cap
-        return {"items": {str(path): item}, "front_arrow": (0.0, 0.62), **_ALONE, "centre": centre}
+        centre = 0.0, min(max(0.4, round(top / 2, 3)), 0.52), 0.0  # or a bottle would lose its cap
+        framing = {**_ALONE, "centre": self.scene.centre if self.held else centre}
+        return {"items": {str(path): item}, "front_arrow": (0.0, 0.62), **framing}
 
     def _whole(self, path: Path) -> Shape | None:
         """The mesh with all its triangles and textures, once it has been read again."""
@@ -193,22 +226,24 @@ class Showroom(View3D):
         if (arrived or self.motion.moving) and not self._next_frame.isActive():
             self._next_frame.start()
 
-    def _shape_at(self, position: QPointF) -> Path | None:
-        if self.mode != "all" or not self.scene.items:
+    def shape_at(self, position: QPointF, within: float = 0.7) -> Path | None:
+        """In the All view, the nearest shape that is not held, if its middle is so near."""
+        items = {Path(n): item for n, item in self.scene.items.items() if Path(n) not in self.held}
+        if self.mode != "all" or not items:
             return None
-        middles = np.array([item.placement()[:3, 3] for item in self.scene.items.values()])
+        middles = np.array([item.placement()[:3, 3] for item in items.values()])
         view = self.projection()
         pixels = view.pixels(middles)
-        reach = np.linalg.norm(view.pixels(middles + 0.7 * view.rotation[0]) - pixels, axis=1)
+        reach = np.linalg.norm(view.pixels(middles + within * view.rotation[0]) - pixels, axis=1)
         distances = np.linalg.norm(pixels - position.toTuple(), axis=1) / reach
-        return Path(list(self.scene.items)[distances.argmin()]) if distances.min() < 1 else None
+        return list(items)[distances.argmin()] if distances.min() < 1 else None
 
     def _pick(self, position: QPointF) -> None:
-        if (path := self._shape_at(position)) in self._session.document.rows:
+        if (path := self.shape_at(position)) in self._session.document.rows:
             self._session.select(path)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._shape_at(event.position()):
+        if self.shape_at(event.position()):
             self.opened.emit()
         else:
-            self.reset_camera()
+            super().mouseDoubleClickEvent(event)

@@ -85,6 +85,7 @@ class AlignWorkspace(Workspace):
         self.gallery.setVisible(not presenting)
         self._panels.setVisible(not presenting)
         self.stage.folders.setVisible(not presenting)
+        self.commands.hand.set_presenting(presenting)
         for page in self.modality_pages.values():
             page.set_presenting(presenting)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -13,7 +14,15 @@ from qae_studio.render.floor import arrow_caption
 from qae_studio.render.scene import Camera, Projection, Scene
 
 AXIS_COLOURS = ("#ef6461", "#5cc27a", "#5b9cf5")
+LIT = "#ffb224"  # what the mouse is on, in either theme
 _CORNER = 10
+
+
+class Figure(Protocol):
+    @property
+    def opacity(self) -> float: ...
+
+    def paint(self, painter: QPainter, view: Projection, colours: Colours) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +67,36 @@ class Line:
             painter.drawPolygon(path)
         else:
             painter.drawPolyline(path)
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A line or two of advice under the caption."""
+
+    text: str
+    opacity: float = 1.0
+
+    def paint(self, painter: QPainter, view: Projection, colours: Colours) -> None:
+        area = QRectF(0, 0, *(2 * view.middle)).adjusted(94, 38, -20, 0)
+        painter.setPen(QColor(colours.muted))
+        place = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
+        painter.drawText(area, place | Qt.TextFlag.TextWordWrap, self.text)
+
+
+def paint_note(
+    painter: QPainter, mouse: QPointF, text: str, view: Projection, colours: Colours
+) -> None:
+    """Words on a plate beside the mouse, kept within the view."""
+    metrics, (width, height) = painter.fontMetrics(), 2 * view.middle
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(width) - 30)
+    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 18, metrics.height() + 8)
+    room = width - plate.width() - 4, height - plate.height() - 4
+    plate.moveTo(*np.clip((mouse.x() + 16, mouse.y() + 16), 4, room))
+    painter.setPen(QColor(colours.border))
+    painter.setBrush(QColor(colours.panel))
+    painter.drawRoundedRect(plate, 6, 6)
+    painter.setPen(QColor(colours.text))
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def paint_labels(painter: QPainter, scene: Scene, view: Projection, colours: Colours) -> None:

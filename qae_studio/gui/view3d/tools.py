@@ -103,9 +103,10 @@ class Hand:
         if self.tool:
             self.tool.hover(None)
 
-    def cancel(self) -> None:
+    def cancel(self) -> bool:
         if tool := self._let_go():
             tool.cancel()
+        return tool is not None
 
     def _let_go(self) -> Tool | None:
         self._escape.setEnabled(False)

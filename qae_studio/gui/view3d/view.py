@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from qae_studio.gui.theme import theme
 from qae_studio.gui.view3d import overlay
-from qae_studio.gui.view3d.overlay import Line, Marker
+from qae_studio.gui.view3d.overlay import Figure
 from qae_studio.gui.view3d.renderer import Renderer
 from qae_studio.gui.view3d.request import palette_of
 from qae_studio.gui.view3d.tools import Hand, Pointer, Tool
@@ -63,7 +63,7 @@ class View3D(QWidget):
         self._caption = caption
         self._message = ""
         self._axes: np.ndarray | None = np.eye(3) if axes else None
-        self._overlays: dict[str, Sequence[Marker | Line]] = {}
+        self._overlays: dict[str, Sequence[Figure]] = {}
         self._canvas: Canvas | None = None
         self._glass = _Glass(self, self._paint_over)
         self._glass.hide()
@@ -131,10 +131,22 @@ class View3D(QWidget):
             self._axes = frame
             self.update()
 
-    def set_overlay(self, name: str, figures: Sequence[Marker | Line]) -> None:
+    def set_overlay(self, name: str, figures: Sequence[Figure]) -> None:
         """Replaces the figures of this name. They lie over every shape, and follow the camera."""
         self._overlays[name] = tuple(figures)
         self._glass.update()
+
+    def update_overlays(self) -> None:
+        """For a figure that has changed in place, as a tool that paints itself does."""
+        self._glass.update()
+
+    def cancel_drag(self) -> bool:
+        """Says whether the tool had one."""
+        return self._hand.cancel()
+
+    @property
+    def tool(self) -> Tool | None:
+        return self._hand.tool
 
     def set_tool(self, tool: Tool | None) -> None:
         self._hand.take(tool)
@@ -248,7 +260,8 @@ class View3D(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_still = (event.position() - self._pressed_at).manhattanLength() < 4
-        if not self._hand.release(self._pointer(event), event.button()) and is_still:
+        is_click = is_still and event.button() == Qt.MouseButton.LeftButton
+        if not self._hand.release(self._pointer(event), event.button()) and is_click:
             self.clicked.emit(event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -164,7 +164,8 @@ def test_the_floor_shows_a_page_of_shapes_at_a_time(window, chairs, monkeypatch)
     monkeypatch.setattr("qae_studio.gui.align.showroom.PAGE", 2)
     stage = window.align.stage
     stage.showroom.refresh()
-    for shown in (chairs[1:], chairs[:2]):
+    listed = window.align.gallery.listed
+    for shown in (listed[1:], listed[:2]):
         click(stage.next_page)
         settle(window)
         assert list(stage.showroom.scene.items) == list(map(str, shown))
