@@ -11,6 +11,14 @@ class UsageError(StudioError):
     """The call itself is wrong: an unknown category, a device that is not there."""
 
 
+class ArgumentError(UsageError, ValueError):
+    """An argument of the wrong type, shape or value."""
+
+
+class StudioWarning(UserWarning):
+    """A Python caller should know of this, though the job goes on."""
+
+
 class FileError(StudioError):
     """One file cannot be read or written."""
 

@@ -11,7 +11,7 @@ import typer
 from qae_studio.cli.align import align, apply
 from qae_studio.cli.bench import bench
 from qae_studio.cli.common import console
-from qae_studio.cli.evaluate import evaluate
+from qae_studio.cli.evaluate import encode, evaluate
 from qae_studio.cli.info import info
 from qae_studio.cli.interpolate import interpolate
 from qae_studio.cli.match import match
@@ -38,7 +38,7 @@ def window(
     raise typer.Exit(run(paths or []))
 
 
-COMMANDS = (window, align, apply, info, train, evaluate, interpolate, render, match, bench)
+COMMANDS = (window, align, apply, info, train, evaluate, encode, interpolate, render, match, bench)
 
 app = typer.Typer(
     help="Turn a library of meshes upright, and explore it, with a quotient autoencoder.",

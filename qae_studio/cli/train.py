@@ -11,7 +11,6 @@ import typer
 
 from qae_studio.cli.common import Device, Paths, console, progress_bar, warn_of_unread
 from qae_studio.cli.output import say
-from qae_studio.errors import UsageError
 from qae_studio.learning.settings import (
     NOUNS,
     Descent,
@@ -22,6 +21,7 @@ from qae_studio.learning.settings import (
 )
 from qae_studio.printable import printable
 from qae_studio.transforms.splines_settings import WARPS, Solver
+from qae_studio.workflows.train.options import settings_of
 
 if TYPE_CHECKING:
     from qae_studio.workflows.train.run import Notes, Progress, Reading
@@ -92,21 +92,13 @@ def train(
     solver: Annotated[Solver | None, _method("Finds a mask's best warp.", "gauss-newton")] = None,
 ) -> None:
     """Train a model on your own shapes, in any poses. No labels are needed."""
-    if representation != "mask" and (warps or solver):
-        raise UsageError("--warps and --solver are for --representation mask")
-    if representation != "voxels" and resolution is not None:
-        raise UsageError("--resolution is for voxels; depth maps and masks are always 64×64")
-    splines = WARPS[warps or "improved"]
-    given = {
-        "steps": steps,
-        "resolution": resolution,
-        "latent_size": latent_size,
-        "optimiser": optimiser,
-        "noise": noise,
-    }
-    settings = TrainSettings.usual(
+    settings = settings_of(
         representation,
-        **{name: value for name, value in given.items() if value is not None},
+        steps=steps,
+        resolution=resolution,
+        latent_size=latent_size,
+        optimiser=optimiser,
+        noise=noise,
         batch_size=batch_size,
         seed=seed,
         learning_rate=learning_rate,
@@ -115,9 +107,10 @@ def train(
         rotate=rotate,
         distort=distort,
         warm_start=warm_start,
-        from_scratch=from_scratch and representation == "voxels",
+        from_scratch=from_scratch,
         pretrain=pretrain,
-        warps=replace(splines, solver=solver or splines.solver),
+        warps=warps,
+        solver=solver,
     )
     from qae_studio.runtime.distributed import joined
     from qae_studio.workflows.train.run import TrainRequest, run_training

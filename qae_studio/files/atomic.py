@@ -33,3 +33,8 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_atomic(path: Path, data: bytes) -> None:
     with atomic_writer(path) as stream:
         stream.write(data)
+
+
+def refuse_existing(path: Path, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise FileError(path, "is already there; use --overwrite to replace it")

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from torch import Tensor
 from torch.nn import functional
 
+from qae_studio.errors import FileError
 from qae_studio.files.schema import Share, checked
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.edges import DIRECTIONS
@@ -18,7 +19,7 @@ from qae_studio.learning.domains import domain_of
 from qae_studio.learning.lessons import PORTRAIT_SIZE, Lessons
 from qae_studio.learning.model import HistoryRow, Model
 from qae_studio.learning.network import Architecture
-from qae_studio.learning.settings import Representation, TrainSettings
+from qae_studio.learning.settings import DOMAINS, TrainSettings
 
 FORMAT = 2
 _WIDEST_LAYER = 4096
@@ -29,7 +30,7 @@ _AS_THEY_ARE = (
 
 
 class _Description(Struct, kw_only=True, omit_defaults=True):
-    representation: Representation
+    representation: str  # a user's own group is stored by its name
     architecture: Architecture
     categories: tuple[Category, ...]
     settings: dict[str, Any]
@@ -69,6 +70,12 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: Path, device: torch.device) -> Model:
     with reading_tensors(path, "model", FORMAT) as (tensors, description):
         stored = checked(description, _Description)
+        if (name := stored.representation) not in DOMAINS:
+            raise FileError(
+                path,
+                f"is a model of the group {name[:60]!r}, which is not registered; it opens in "
+                f"Python, after qae_studio.register_group({name[:60]!r}, group)",
+            )
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some weights are not numbers")
         if len(stored.edges) not in (0, DIRECTIONS):

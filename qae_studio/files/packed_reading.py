@@ -7,7 +7,6 @@ from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 
-import qae_studio
 from qae_studio.errors import FileError
 from qae_studio.files.shape_cache import ShapeCache, read_entry
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
@@ -89,6 +88,6 @@ def _as_json(result: bytes | FileError) -> tuple[bool, str]:
 @cache
 def _code_digest() -> str:
     """Of all that makes a packed shape, so that no change to it can leave stale ones in use."""
-    package = Path(qae_studio.__file__).parent
+    package = Path(__file__).parents[1]
     files = sorted(file for pattern in _MAKERS for file in package.glob(pattern))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -5,8 +5,9 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,15 +41,19 @@ class Table:
 
 
 def read_table(
-    path: Path, needed: Sequence[str], aliases: Mapping[str, str] | None = None
+    path: Path,
+    needed: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+    signs: Sequence[Callable[[list[str]], bool]] = (),
 ) -> Table:
     """The header is the first line with the `needed` titles. Whatever stands above is a caption.
 
-    `aliases` maps other titles to those, for a header that lacks them.
+    `aliases` maps other titles to those, for a header that lacks them. With `signs`, a header is
+    known by the first of them that holds for any line's titles, and `needed` only words the error.
     """
     text = _read_text(path)
     try:
-        delimiter, start, header = _find_header(text, needed, aliases or {})
+        delimiter, start, header = _find_header(text, needed, aliases or {}, signs)
         titles = _titles(header, aliases or {})
         lines = [
             Line(number, dict(zip(titles, cells + [""] * len(titles), strict=False)))
@@ -101,15 +106,18 @@ def _titles(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
 
 
 def _find_header(
-    text: str, needed: Sequence[str], aliases: Mapping[str, str]
+    text: str,
+    needed: Sequence[str],
+    aliases: Mapping[str, str],
+    signs: Sequence[Callable[[list[str]], bool]],
 ) -> tuple[str, int, list[str]]:
     """The delimiter, the header's line and its cells."""
     lines = zip(range(1, _HEADER_WITHIN + 1), io.StringIO(text, newline=""), strict=False)
-    for number, line in lines:
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter), [])
-            if len(cells) > 1 and set(needed) <= set(_titles(cells, aliases)):
-                return delimiter, number, cells
+    tries = product(signs or [set(needed).issubset], lines, _DELIMITERS)
+    for is_header, (number, line), delimiter in tries:
+        cells = next(csv.reader([line], delimiter=delimiter), [])
+        if len(cells) > 1 and is_header(_titles(cells, aliases)):
+            return delimiter, number, cells
     if not text.strip():
         raise ValueError("the file is empty")
     columns = " and ".join(filter(None, (", ".join(needed[:-1]), needed[-1])))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 _NEIGHBOURS = 10  # in latent space, that the layout keeps together
 _STRANGERS = 24  # drawn afresh each round, that the layout pushes apart
@@ -84,11 +83,14 @@ def build_map(codes: np.ndarray) -> LatentMap:
 
 def _neighbours(codes: np.ndarray, count: int) -> np.ndarray:
     """(N, count): each code's nearest others, nearest first."""
-    rows = []
+    rows, centred = [], codes - codes.mean(axis=0, dtype=float)
+    squares = np.square(centred).sum(axis=1)
     for start in range(0, len(codes), 512):  # never all N × N distances at once
-        distances = cdist(codes[start : start + 512], codes, "sqeuclidean")
+        distances = squares - 2 * centred[start : start + 512] @ centred.T  # less a row's constant
         np.fill_diagonal(distances[:, start:], np.inf)
-        rows.append(np.argsort(distances, axis=1)[:, :count])
+        nearest = distances.argpartition(count, axis=1)[:, :count]
+        order = np.take_along_axis(distances, nearest, 1).argsort(axis=1)
+        rows.append(np.take_along_axis(nearest, order, 1))
     return np.concatenate(rows)
 
 

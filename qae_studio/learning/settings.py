@@ -22,6 +22,7 @@ class DomainRow:
     noun: str
     usual: Mapping[str, Any] = field(default_factory=dict)  # what suits it, if not the default
     has_poses: bool = False  # its Domain is a PosedDomain
+    on: str | None = None  # for a user's own group: the representation whose inputs it takes
 
 
 DOMAINS = {

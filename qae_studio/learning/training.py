@@ -71,7 +71,7 @@ class Trainer:
         for each in filter(None, (data, validation)):
             _check_data(each, architecture.resolution, len(kinds))
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(settings.seed)
+            torch.default_generator.manual_seed(settings.seed)  # a GPU's is left as it was
             network = domain.network(architecture).to(data.device)
         self.model = Model(network, tuple(kinds), settings)
         self.optimiser = Optimiser(network, settings)

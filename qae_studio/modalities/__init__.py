@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qae_studio.files.discover import Source, find_sources, require_sources
+from qae_studio.learning.settings import DOMAINS
 from qae_studio.modalities.depth_map import DepthModality
 from qae_studio.modalities.mask import MaskModality
 from qae_studio.modalities.mesh import MeshModality
@@ -31,6 +32,7 @@ def modality_of(files: Iterable[Path]) -> Modality:
 
 def modality_for(representation: Representation, files: Iterable[Path] = ()) -> Modality:
     """What reads these files for a model of that representation."""
+    representation = DOMAINS[representation].on or representation
     choices = modality_of(files), *MODALITIES
     return next(each for each in choices if each.representation == representation)
 

@@ -66,19 +66,24 @@ class MeshModality(Modality[Shape]):
         return partial(self._read_shell, square_up=square_up), f"{self}, {square_up=}"
 
     def _read_shell(self, path: Path, square_up: bool) -> bytes:
+        return self.packed_as_read(self.read(path), square_up)
+
+    def packed_as_read(self, shape: Shape, square_up: bool) -> bytes:
         from qae_studio.geometry.axes import squared_up
         from qae_studio.geometry.voxels import simplify
 
-        shape = self.read(path)
         # As its own format sees it, which is how an aligned example is known to stand.
         cloud = simplify(shape, 2 * self.side).moved(declared_frame(shape).matrix.T)
         return self.packed(squared_up(cloud) if square_up and not shape.cell_size else cloud)
 
     def read_survey(self, path: Path) -> Survey:
+        return self.survey(self.read(path))
+
+    def survey(self, shape: Shape) -> Survey:
         """With a cloud that is fine enough for a shell."""
         from qae_studio.geometry.survey import Survey
 
-        return Survey(self.read(path), 2 * self.side).work_ahead()
+        return Survey(shape, 2 * self.side).work_ahead()
 
     def find_pose(
         self,

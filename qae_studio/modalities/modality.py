@@ -87,6 +87,10 @@ class Modality(ABC, Generic[Sample]):
     def packed_mesh(self, shape: Shape) -> bytes:
         return self.packed(self.of_mesh(shape))
 
+    def packed_as_read(self, shape: Shape, square_up: bool) -> bytes:
+        """What `packer` makes of a file that holds this mesh."""
+        return self.packed_mesh(shape)
+
     def read_packed(
         self, paths: Sequence[Path], square_up: bool, processes: ProcessGroup = ALONE
     ) -> Results:

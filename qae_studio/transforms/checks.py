@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qae_studio.errors import UsageError
+from qae_studio.errors import ArgumentError
 
 _TYPES: dict[type, tuple[Any, str]] = {
     bool: (bool | np.bool_, "True or False"),
@@ -15,10 +15,6 @@ _TYPES: dict[type, tuple[Any, str]] = {
     float: (Real, "a number"),
     str: (str, "text"),
 }
-
-
-class ArgumentError(UsageError, ValueError):
-    """An argument of the wrong type, shape or value."""
 
 
 def require(rules: Mapping[str, object]) -> None:

@@ -3,22 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from qae_studio.errors import FileError
+from qae_studio.files.columns import Columns
 from qae_studio.geometry.cube import turn_degrees
 from qae_studio.geometry.pose import Pose, Rule
 from qae_studio.learning.model import Model
 from qae_studio.modalities import Modality
+from qae_studio.workflows.inputs import Input, name_columns, read_inputs
 
 RIGHT_DEGREES = 5.0
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    path: Path
+    input: Input
     pose: Pose
     landing: np.ndarray  # (3, 3): the identity if the shape came back as its file has it
     frame: int  # the member of the family that is nearest to that
@@ -51,7 +52,7 @@ def degrees_wrong(landing: np.ndarray, has_front: bool = True) -> float:
 def evaluate(
     modality: Modality,
     model: Model,
-    paths: Sequence[Path],
+    inputs: Sequence[Input],
     *,
     category: str | None = None,
     rule: Rule = "scores",
@@ -59,7 +60,7 @@ def evaluate(
     seed: int = 0,
 ) -> Iterator[Evaluation | FileError]:
     random = np.random.default_rng(seed)
-    for path, upright in modality.read_all(paths):
+    for given, upright in read_inputs(modality, inputs):
         is_read = not isinstance(upright, FileError)
         freely = any_rotation and (not is_read or modality.turns_freely(upright))
         turn = modality.random_turn(random, freely)  # for a bad file too, so no other's changes
@@ -70,7 +71,7 @@ def evaluate(
         pose = modality.find_pose(model, turned, category, rule, trust_file=False)
         landing = pose.rotation @ turn
         yield Evaluation(
-            path,
+            given,
             pose,
             landing,
             modality.nearest_member(landing),
@@ -78,6 +79,19 @@ def evaluate(
             *modality.fidelity(model, turned, pose.rotation),
             model.is_general or model.is_guided or pose.category is not None,
         )
+
+
+def columns_of(trials: Sequence[Evaluation]) -> Columns:
+    return {
+        **name_columns([trial.input for trial in trials]),
+        "category": np.array([trial.pose.category or "" for trial in trials]),
+        "status": np.array([trial.pose.status for trial in trials]),
+        "confidence": np.array([trial.pose.confidence for trial in trials]),
+        "degrees_wrong": np.array([degrees_wrong(t.landing, t.has_front) for t in trials]),
+        "right": np.array([trial.is_right for trial in trials]),
+        "squared_error": np.array([trial.squared_error for trial in trials]),
+        "iou": np.array([trial.iou for trial in trials]),
+    }
 
 
 def summarise(trials: Sequence[Evaluation]) -> Summary:

@@ -29,6 +29,7 @@ __all__ = [
     "Claim",
     "Copy",
     "OutputFile",
+    "check_geometry",
     "encode_mesh",
     "plan_conversion",
     "plan_copy",
@@ -76,7 +77,7 @@ def read_shape(path: Path, *, appearance: bool = False) -> Shape:
 def _read(path: Path, appearance: bool) -> Shape:
     with _reading(path):
         shape: Shape = _format_of(path).read(path, appearance)
-        _check_geometry(shape)
+        check_geometry(shape)
     return shape
 
 
@@ -208,7 +209,7 @@ def _format_of(path: Path) -> ModuleType:
     return found.load()
 
 
-def _check_geometry(shape: Shape) -> None:
+def check_geometry(shape: Shape) -> None:
     if not len(shape.vertices):
         raise Refusal("it holds no faces and no points")
     low, high = shape.vertices.min(), shape.vertices.max()

@@ -19,7 +19,7 @@ from qae_studio.transforms.finite import FiniteGroup
 
 
 def register_group(name: str, group: GroupLike, on: str = "voxels") -> None:
-    """`TrainSettings.usual(name)` then trains the paper's QAE over it: no pose head or warm start.
+    """`train(shapes, representation=name)` then trains the paper's QAE over it, with no pose head.
 
     The group acts on batches (B, R, R, R), or with `on="depth"` on (B, 64, 64). A stored model
     holds only the name, so register it again before loading one.
@@ -35,7 +35,7 @@ def register_group(name: str, group: GroupLike, on: str = "voxels") -> None:
         }
     )
     domain = partial(OwnGroup, family=family, on=on)
-    DOMAINS[name] = replace(DOMAINS[on], domain=domain, has_poses=False)
+    DOMAINS[name] = replace(DOMAINS[on], domain=domain, has_poses=False, on=on)
 
 
 class OwnGroup(FiniteDomain):

@@ -75,7 +75,7 @@ def _weigh(paths: Sequence[Path], scales: Scales, kept: ShapeCache) -> Results:
                 continue
             started, seal, frame, survey, outline, unit, buffers = result
             evidence = scales.weigh(survey) if scales.weigh and survey else Evidence.blank(frame)
-            outline = outline and _outermost(outline, evidence)
+            outline = outline and outermost(outline, evidence)
             packed = Weighed(evidence, seal, outline, unit).packed()
             kept.put(path, sealed_entry(path, started, packed, buffers))
             yield path, packed
@@ -92,7 +92,7 @@ def _read(
     return started, seal, declared_frame(shape), survey, outline, shape.unit, buffer_uris(path)
 
 
-def _outermost(points: Shape, evidence: Evidence) -> Shape:
+def outermost(points: Shape, evidence: Evidence) -> Shape:
     along = np.concatenate(evidence.rotations[::24]) @ points.vertices.T
     ends = np.r_[along.argmin(axis=1), along.argmax(axis=1)]
     return Shape(points.vertices[ends], cell_size=points.cell_size)

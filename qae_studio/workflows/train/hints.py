@@ -17,6 +17,7 @@ from qae_studio.errors import FileError
 from qae_studio.files.packed_reading import Results, in_rounds, open_cache
 from qae_studio.files.shape_cache import ShapeCache, sealed_entry
 from qae_studio.geometry.packing import pack
+from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import shell_cells
 from qae_studio.inference.orient.any_kind import weigh_any_kind
@@ -67,12 +68,17 @@ class Seen:
 
 
 def look_at_some(
-    paths: Sequence[Path], most: int, orienter: Orienter, resolution: int, processes: ProcessGroup
+    paths: Sequence[Path],
+    held: Mapping[Path, Shape],
+    most: int,
+    orienter: Orienter,
+    resolution: int,
+    processes: ProcessGroup,
 ) -> Generator[tuple[Path, Seen | FileError], None, None]:
     """Until `most` have been read: the same ones, whether or not the unreadable are listed."""
     waiting = sorted(paths, key=lambda path: zlib.crc32(path.name.encode(errors="replace")))
     with open_cache(f"seen by {orienter.fingerprint}, {resolution=}") as kept:
-        look = partial(_look, orienter=orienter, resolution=resolution, kept=kept)
+        look = partial(_look, held=held, orienter=orienter, resolution=resolution, kept=kept)
         while some := waiting[:most]:
             del waiting[:most]
             with closing(in_rounds(some, look, processes)) as results:
@@ -92,10 +98,20 @@ def hinted_examples(seen: Mapping[Path, Seen], aligned: bool) -> dict[Path, Exam
     }
 
 
-def _look(paths: Sequence[Path], orienter: Orienter, resolution: int, kept: ShapeCache) -> Results:
+def _look(
+    paths: Sequence[Path],
+    held: Mapping[Path, Shape],
+    orienter: Orienter,
+    resolution: int,
+    kept: ShapeCache,
+) -> Results:
     known = zip(paths, kept.get(paths), strict=True)
-    read = MESH.at_resolution(resolution).read_survey
-    jobs = (((path, old), path, None if old else partial(read, path)) for path, old in known)
+    mesh = MESH.at_resolution(resolution)
+
+    def work(path: Path) -> partial[Survey]:
+        return partial(mesh.survey, held[path]) if path in held else partial(mesh.read_survey, path)
+
+    jobs = (((path, old), path, None if old else work(path)) for path, old in known)
     started = time.time_ns()
     with closing(run_in_workers(jobs)) as results:
         for (path, old), survey in results:
@@ -103,5 +119,6 @@ def _look(paths: Sequence[Path], orienter: Orienter, resolution: int, kept: Shap
                 yield path, survey or old or b""
                 continue
             packed = Seen.of(orienter, survey, resolution).packed()
-            kept.put(path, sealed_entry(path, started, packed))
+            if path not in held:
+                kept.put(path, sealed_entry(path, started, packed))
             yield path, packed

@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,14 +25,16 @@ from qae_studio.files.discover import path_order, real_files
 from qae_studio.files.model_file import save_model
 from qae_studio.files.packed_reading import open_cache
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.shape import Shape
 from qae_studio.inference.models import shipped_orienter
 from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.monitor import Preview
-from qae_studio.learning.settings import TrainSettings
+from qae_studio.learning.settings import NOUNS, TrainSettings
 from qae_studio.learning.training import Progress, Trainer
-from qae_studio.modalities import find_inputs, modality_of, training_modality
+from qae_studio.modalities import Modality, find_inputs, modality_of, training_modality
 from qae_studio.runtime.device import choose_device
 from qae_studio.runtime.distributed import ALONE, ProcessGroup
+from qae_studio.runtime.workers import run_in_workers
 from qae_studio.workflows.train.advice import FEWEST, advise
 from qae_studio.workflows.train.hints import Seen, hinted_examples, look_at_some
 
@@ -54,6 +57,9 @@ class TrainRequest:
     resume: bool = False  # goes on from the checkpoint, with its options, if there is one
     overwrite: bool = False
     previews: bool = False  # of some shapes, with each validation
+    # Shapes in memory, which follow the files, under paths that stand in for them.
+    held: Mapping[Path, Shape] = field(default_factory=dict)
+    held_aligned: Collection[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,7 @@ def run_training(
     """
     device = choose_device(request.device)
     plan = _agreed_plan(request, processes)
-    by_path = yield from _read(plan, processes)
+    by_path = yield from _read(plan, request.held, processes)
     examples = list(by_path.values())
     if processes.leads:
         _check_examples(examples, plan)
@@ -223,13 +229,17 @@ def _plan(request: TrainRequest) -> _Plan:
     asked = Options(request.settings, request.category, request.aligned)
     options = _resumed_options(request, checkpoint) if resuming else asked
     marked = _find(options.aligned, options.settings) if options.aligned else {}
-    files = marked | _find(request.paths, options.settings)
+    files = marked | (_find(request.paths, options.settings) if request.paths else {})
     _check_output(request, resuming, files)
-    if marked and not options.settings.has_poses:
-        raise UsageError("masks have no poses to follow, so they take no aligned examples")
+    if (marked or request.held_aligned) and not options.settings.has_poses:
+        kind = NOUNS.get(options.settings.representation, "models of your own group")
+        raise UsageError(f"{kind} have no poses to follow, so they take no aligned examples")
     order = sorted(files, key=path_order)
     aligned = [files[real] for real in order if real in marked]
-    return _Plan(options, resuming, aligned, [files[real] for real in order if real not in marked])
+    unaligned = [files[real] for real in order if real not in marked]
+    for path in request.held:
+        (aligned if path in request.held_aligned else unaligned).append(path)
+    return _Plan(options, resuming, aligned, unaligned)
 
 
 def _find(paths: Sequence[Path], settings: TrainSettings) -> dict[str, Path]:
@@ -239,7 +249,9 @@ def _find(paths: Sequence[Path], settings: TrainSettings) -> dict[str, Path]:
     return real_files(files)
 
 
-def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict[Path, Example]]:
+def _read(
+    plan: _Plan, held: Mapping[Path, Shape], processes: ProcessGroup
+) -> Generator[Reading, None, dict[Path, Example]]:
     """In the plan's order. From scratch the orienter sees only marks, to tell the model's frame."""
     settings, every = plan.settings, [*plan.aligned, *plan.unaligned]
     modality = training_modality(settings, every, plan.options.old_axes)
@@ -256,7 +268,9 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
         has_frame = modality.is_solid and settings.scores_poses and not plan.options.old_axes
         if paths and (has_frame if aligned else settings.is_guided):
             most, orienter = _MOST_MARKS if aligned else _MOST_HINTED, shipped_orienter(_CPU)
-            with closing(look_at_some(paths, most, orienter, modality.side, processes)) as looks:
+            with closing(
+                look_at_some(paths, held, most, orienter, modality.side, processes)
+            ) as looks:
                 for path, look in looks:
                     if isinstance(look, Seen):
                         seen[path] = look
@@ -265,7 +279,8 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
             examples |= hinted_examples(seen, aligned)
         rest = [path for path in paths if path not in done]
         # A shape that is said to be aligned is taken at its word, tilt and all.
-        with closing(modality.read_packed(rest, not aligned, processes)) as results:
+        square_up = settings.has_poses and not aligned
+        with closing(_packed(modality, rest, held, square_up, processes)) as results:
             for path, packed in results:
                 hinted = examples.pop(path, None)
                 if not isinstance(packed, FileError):
@@ -273,6 +288,18 @@ def _read(plan: _Plan, processes: ProcessGroup) -> Generator[Reading, None, dict
                     examples[path] = Example(packed, aligned=aligned, hint=hint)
                 yield told(path, packed)
     return {path: examples[path] for path in every if path in examples}
+
+
+def _packed(
+    modality: Modality,
+    paths: Sequence[Path],
+    held: Mapping[Path, Shape],
+    square_up: bool,
+    processes: ProcessGroup,
+) -> Generator[tuple[Path, Any], None, None]:
+    yield from modality.read_packed([p for p in paths if p not in held], square_up, processes)
+    pack = partial(modality.packed_as_read, square_up=square_up)
+    yield from run_in_workers((p, p, partial(pack, held[p])) for p in paths if p in held)
 
 
 def _restore(trainer: Trainer, checkpoint: Path) -> None:
