@@ -1,0 +1,1 @@
+"""The Python API, which `qae_studio` itself offers: a thin layer over the workflows."""
