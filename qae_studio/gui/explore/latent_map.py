@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
 
 from qae_studio.gui.explore.decoded_view import DecodedView
 from qae_studio.gui.explore.map_canvas import MapCanvas
+from qae_studio.gui.explore.map_tables import ColourChoice
 from qae_studio.gui.explore.neighbours import Neighbours
 from qae_studio.gui.explore.page import SLOW_LANE, Exhibit, Page
 from qae_studio.gui.thumbnails import Thumbnails
@@ -97,6 +98,7 @@ class MapPage(Page):
         self.neighbours = Neighbours(self.thumbnails)
         self.category = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.category.setToolTip("Which shapes the map shows")
+        self.colours = ColourChoice(studio, shelf)
         self.sliders = [_direction_slider(number + 1) for number in range(DIRECTIONS)]
         self.reset = button("Reset", role="link", tip="Put the sliders back in the middle")
         self._shares = [label(role="muted") for _ in self.sliders]
@@ -107,6 +109,7 @@ class MapPage(Page):
         self.canvas.shape_clicked.connect(self.go_to)
         self.neighbours.picked.connect(self.go_to)
         self.category.activated.connect(self._chart_shapes)
+        self.colours.chosen.connect(self.canvas.set_colouring)
         self.reset.clicked.connect(self._reset)
         for slider in self.sliders:
             slider.valueChanged.connect(self._decode)
@@ -114,7 +117,7 @@ class MapPage(Page):
     def _lay_out(self) -> None:
         hint = ElidedLabel("Click or drag to decode a point. Scroll to zoom.", "muted")
         hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        tools = row(hint, self.category, spacing=12)
+        tools = row(hint, 4, self.colours, self.category)
         tools.setStretch(0, 1)
         self.tools.setLayout(tools)
         grid = QGridLayout()
@@ -146,6 +149,7 @@ class MapPage(Page):
 
     def set_library(self, library: Library) -> None:
         self._library = library
+        self.colours.set_library(library)
         choices = [(f"All shapes ({len(library.entries):,})", "")] + [
             (f"{name} ({library.counts[name]:,})", name)
             for name in library.model.categories

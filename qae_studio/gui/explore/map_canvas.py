@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from qae_studio.gui.explore.map_colours import Categories, Colouring
 from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.widgets import plain_tip
@@ -47,7 +48,8 @@ class MapCanvas(QWidget):
         self._thumbnails = thumbnails
         self._entries: Sequence[Encoded] = ()
         self._points = np.empty((0, 2))
-        self._categories: Sequence[str] = ()
+        self._categories = Categories({}, ())
+        self._chosen: Colouring | None = None
         self._pictured: list[int] = []
         self._picture_side = 0.0
         self._zoom = 1.0
@@ -70,8 +72,20 @@ class MapCanvas(QWidget):
         self, entries: Sequence[Encoded], points: np.ndarray, categories: Sequence[str]
     ) -> None:
         """`categories` is the model's own list, which gives each its lasting colour."""
-        self._entries, self._points, self._categories = entries, points, categories
+        self._entries, self._points = entries, points
+        self._categories = Categories(
+            {e.path: e.category for e in entries if e.category}, categories
+        )
         self._zoom, self._centre, self._blend = 1.0, np.full(2, 0.5), ()
+        self._invalidate()
+
+    @property
+    def colouring(self) -> Colouring:
+        return self._chosen or self._categories
+
+    def set_colouring(self, colouring: Colouring | None) -> None:
+        """None is by category."""
+        self._chosen = colouring
         self._invalidate()
 
     def set_probe(self, point: np.ndarray, blend: Sequence[tuple[int, float]]) -> None:
@@ -102,12 +116,6 @@ class MapCanvas(QWidget):
         reach[self._pictured] = 0.4 * self._picture_side
         index = int((distances / reach).argmin())
         return index if distances[index] <= reach[index] else None
-
-    def _colour(self, category: str | None) -> QColor:
-        colours = theme.colours
-        if category not in self._categories:
-            return QColor(colours.faint)
-        return QColor(colours.series[self._categories.index(category) % len(colours.series)])
 
     def _picture_ready(self, _: Path) -> None:
         if self.isVisible() and not self._refresh.isActive():
@@ -142,37 +150,30 @@ class MapCanvas(QWidget):
             painter.setBrush(QColor(theme.colours.panel))
             painter.drawRoundedRect(self.rect(), 10, 10)
             for index in set(visible.tolist()) - set(self._pictured):
-                painter.setBrush(self._colour(self._entries[index].category))
+                painter.setBrush(self.colouring.colour(self._entries[index].path))
                 painter.drawEllipse(QPointF(*pixels[index]), 3, 3)
             for index in self._pictured:
                 self._paint_picture(painter, self._entries[index], QPointF(*pixels[index]))
-            self._paint_legend(painter)
+            painter.setFont(self.font())
+            legend = QRectF(14, self.height() - _LEGEND / 2 - 13, self.width() - 28, 20)
+            self.colouring.paint_legend(painter, legend, [entry.path for entry in self._entries])
         return layer
 
     def _paint_picture(self, painter: QPainter, entry: Encoded, centre: QPointF) -> None:
         radius = 0.44 * self._picture_side
-        tint = self._colour(entry.category)
+        tint = self.colouring.colour(entry.path)
         tint.setAlphaF(0.22)
         for colour in (QColor(theme.colours.panel), tint):
             painter.setBrush(colour)
             painter.drawEllipse(centre, radius, radius)
+        if self._chosen:  # a tint is too faint to read a ramp from
+            painter.setPen(QPen(self._chosen.colour(entry.path), 3))
+            painter.drawEllipse(centre, radius - 1.5, radius - 1.5)
+            painter.setPen(Qt.PenStyle.NoPen)
         if picture := self._thumbnails.get(entry.path):
             square = QRectF(0, 0, 2 * radius, 2 * radius)
             square.moveCenter(centre)
             painter.drawPixmap(square, picture, QRectF(picture.rect()))
-
-    def _paint_legend(self, painter: QPainter) -> None:
-        present = {entry.category for entry in self._entries}
-        painter.setFont(self.font())
-        x, y = 18.0, self.height() - _LEGEND / 2 - 3
-        for category in (name for name in (*self._categories, None) if name in present):
-            name = category or "no category"
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(self._colour(category))
-            painter.drawEllipse(QPointF(x, y), 4, 4)
-            painter.setPen(QColor(theme.colours.muted))
-            painter.drawText(QRectF(x + 8, y - 10, 400, 20), Qt.AlignmentFlag.AlignVCenter, name)
-            x += 24 + self.fontMetrics().horizontalAdvance(name)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._layer = self._layer or self._paint_layer()
@@ -199,11 +200,17 @@ class MapCanvas(QWidget):
         painter.setBrush(QColor(colours.accent))
         painter.drawEllipse(probe, 7, 7)
 
+    def _tip(self, path: Path) -> str:
+        chosen = self._chosen
+        return path.name + (
+            f"\n{chosen.title}: {chosen.words(path) or 'no value'}" if chosen else ""
+        )
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             index = self._shape_at(QPointF(event.pos()))
-            name = "" if index is None else self._entries[index].path.name
-            QToolTip.showText(event.globalPos(), plain_tip(name), self)
+            tip = "" if index is None else self._tip(self._entries[index].path)
+            QToolTip.showText(event.globalPos(), plain_tip(tip), self)
             return True
         return super().event(event)
 

@@ -1,5 +1,7 @@
 """Explore: the latent space of the document's shapes."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget
 from qae_studio.gui.explore import exporting
 from qae_studio.gui.explore.interpolation import InterpolationPage
 from qae_studio.gui.explore.latent_map import MapPage
+from qae_studio.gui.explore.map_tables import TABLE_SUFFIXES, offer_codes
 from qae_studio.gui.explore.page import Page
 from qae_studio.gui.modality_views import VIEWS
 from qae_studio.gui.widgets import Segments, button, column, holder, row
@@ -31,6 +34,7 @@ class ExploreWorkspace(Workspace):
         self._all_pages = [page for pages in self.pages.values() for page in pages.values()]
         self.switch = Segments(_TITLES, _TIPS)
         self.export_menu = exporting.ExportMenu(self, studio, lambda: self.page.exhibit())
+        self.export_codes = offer_codes(self.export_menu, self, studio, exporting.LANE)
         self._stack = QStackedWidget()
         self._later = QTimer(self, singleShot=True)
 
@@ -82,6 +86,15 @@ class ExploreWorkspace(Workspace):
         for page in self._all_pages:
             for extra in page.extras:
                 extra.setVisible(not presenting)
+
+    def take_drop(self, paths: list[Path]) -> bool:
+        """A table colours the map."""
+        page = self.pages[self.session.shown]["map"]
+        is_table = len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES
+        if is_table and isinstance(page, MapPage):
+            self.show_page("map")
+            page.colours.open_table(paths[0])
+        return is_table
 
     def quit_warning(self) -> str | None:
         busy = self.session.jobs.busy(exporting.LANE)
