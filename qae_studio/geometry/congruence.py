@@ -15,6 +15,7 @@ from qae_studio.geometry.shape import Shape
 CORNER_GAP = 0.005
 FACE_GAP = 0.02  # wider, since a bent quad moves when it is cut the other way
 
+_BREADTH_GAP = 0.02  # of its own: a thicker pencil would lie within the gaps above
 _CORNERS, _SAMPLES = 6000, 1000
 _MOST_ANCHORS, _MOST_TURNS, _ROUNDS = 256, 768, 16
 _FLIPS = np.array([np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1))])
@@ -24,7 +25,8 @@ class Form:
     """A mesh or a cloud about its centre, and scaled to a spread of 1."""
 
     def __init__(self, shape: Shape) -> None:
-        centre, spread, self.axes, _ = moments_of(shape)
+        centre, spread, self.axes, key = moments_of(shape)
+        self.breadth = key[1]
         self.shape = Shape((shape.vertices - centre) / spread, shape.faces)
         self.corners = np.unique(self.shape.used_vertices(), axis=0)
         self.radii = np.linalg.norm(self.corners, axis=1)
@@ -78,6 +80,8 @@ class Form:
 def are_congruent(a: Form, b: Form) -> bool:
     """Tries one rotation in full. A point that it fails on then rules out most of the others."""
     if a.shape.is_mesh != b.shape.is_mesh or abs(a.radii.max() / b.radii.max() - 1) > FACE_GAP:
+        return False
+    if abs(a.breadth - b.breadth) > _BREADTH_GAP * a.breadth + 1e-3:
         return False
     turns = _likely_turns(a, b)
     for _ in range(_ROUNDS):

@@ -17,7 +17,9 @@ class Moments(NamedTuple):
     centre: np.ndarray
     spread: float  # the root mean square distance from the centre
     axes: np.ndarray  # a rotation whose columns are the principal axes
-    key: np.ndarray  # the same in any pose and scale: those of two copies differ by less than 1
+    # Thickness, breadth, area, and two higher moments. They are the same in any pose and scale,
+    # and those of two copies differ by less than 1.
+    key: np.ndarray
 
 
 def moments_of(shape: Shape) -> Moments:

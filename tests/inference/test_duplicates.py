@@ -28,6 +28,7 @@ SHAPES = {
     "chair": generate("chair", 0),
     "cube": CUBE,
     "cylinder": plain(trimesh.creation.cylinder(1, 3)),
+    "pencil": plain(trimesh.creation.cylinder(1, 60, sections=6)),
     "ball": plain(trimesh.creation.icosphere(2)),
     "cube with a knob": with_knob(CUBE),
 }
