@@ -26,7 +26,7 @@ from qae_studio.files.model_file import save_model
 from qae_studio.inference.models import open_model, shipped_orienter
 from qae_studio.learning import model as learnt
 from qae_studio.learning.settings import DOMAINS
-from qae_studio.modalities import modality_for, modality_of
+from qae_studio.modalities import modality_of
 from qae_studio.runtime.device import choose_device
 from qae_studio.workflows.inputs import Input, files_of
 
@@ -87,7 +87,7 @@ def model_for(
         model = load_model(as_path("model", model), device=name)
     if not isinstance(model, learnt.Model):
         raise ArgumentError(f"model must be a Model or the path of one, not {described(model)}")
-    takes = modality_for(model.representation).representation
+    takes = DOMAINS[model.representation].on or model.representation
     if takes not in (kind.representation, *kind.also_read_as):
         raise ArgumentError(
             f"model is one of {DOMAINS[takes].noun}, which this cannot use on {kind.noun}s"

@@ -25,6 +25,7 @@ from qae_studio.api.shapes import Shapes, given
 from qae_studio.errors import ArgumentError
 from qae_studio.geometry.shape import Shape
 from qae_studio.learning.settings import DOMAINS, Descent, Loss, Pooling
+from qae_studio.modalities import MODALITIES
 from qae_studio.transforms.splines_settings import WARPS, Solver
 from qae_studio.workflows.inputs import Input
 from qae_studio.workflows.train.options import settings_of
@@ -78,7 +79,8 @@ def train(
         one_of("a keyword for the method", keyword, Method.__annotations__)
     one_of("warps", method.get("warps"), (*WARPS, None))
     one_of("solver", method.get("solver"), (*get_args(Solver), None))
-    one_of("representation", representation, DOMAINS)
+    read = {modality.representation for modality in MODALITIES}
+    one_of("representation", representation, [k for k, v in DOMAINS.items() if (v.on or k) in read])
     settings = settings_of(
         representation, steps=steps, seed=seed, from_scratch=from_scratch, **method
     )

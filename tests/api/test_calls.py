@@ -138,7 +138,8 @@ def test_interpolate_is_the_commands(morph, library, table, tmp_path):
         assert step.face_areas().sum() == pytest.approx(written.face_areas().sum(), rel=1e-4)
     if not morph:
         decoded = qae.decode(table["code"][0])
-        np.testing.assert_allclose(decoded.bounds(), steps[0].bounds(), atol=0.02)
+        np.testing.assert_allclose(decoded.bounds(), steps[0].bounds(), atol=1e-3)
+        assert len(decoded.faces) == pytest.approx(len(steps[0].faces), rel=0.01)
         assert len(qae.decode(table["code"][:2])) == 2
 
 
