@@ -18,7 +18,6 @@ from qae_studio.cli.match import match
 from qae_studio.cli.render import render
 from qae_studio.cli.train import train
 from qae_studio.errors import StudioError, UsageError
-from qae_studio.files.places import stable_text
 from qae_studio.printable import printable
 
 
@@ -60,5 +59,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="qae-studio")
     except StudioError as error:
-        console.print(f"Error: {printable(stable_text(str(error)))}")
+        console.print(f"Error: {printable(str(error))}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -14,12 +14,20 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
+from rich.text import Text
 
 from qae_studio.cli.output import counted
+from qae_studio.files.places import stable_text
 from qae_studio.geometry.pose import Rule
 from qae_studio.printable import printable
 
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+class _Console(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(stable_text(text), **options)
+
+
+console = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 Paths = Annotated[
     list[Path],

@@ -1,11 +1,12 @@
 """What a drop of files and folders adds to the document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from qae_studio.files.places import stable_path
 from qae_studio.files.seal import Seal
 from qae_studio.modalities import find_inputs, modality_of
-from qae_studio.session.document import Row
+from qae_studio.session.document import Document, Row
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,27 @@ def find(paths: list[Path], seals: dict[Path, Seal | None]) -> Additions:
     if unread := discover.unread_files(paths):
         remarks.insert(0, discover.name_unread(unread))
     return Additions(rows, changed, remarks, is_whole=not unread)
+
+
+def with_new_archives(document: Document, found: list[Row]) -> Document | None:
+    """Where an archive was replaced, its rows go over to the new members. None if none was."""
+    members = {name: row for row in found if (name := stable_path(row.path)) != row.path}
+    newer = {
+        path: row
+        for path in (*document.rows, *document.images)
+        if (row := members.get(stable_path(path))) and row.path != path
+    }
+    if not newer:
+        return None
+
+    def renewed(row: Row) -> Row:
+        new = newer.get(row.path)
+        return replace(row, path=new.path, gather=new.gather) if new else row
+
+    landmarks = document.landmarks.relinked(lambda p: newer[p].path if p in newer else p)
+    emptied = replace(document, rows={}, images={}, landmarks=landmarks)
+    rows, images = (map(renewed, each.values()) for each in (document.rows, document.images))
+    return emptied.with_rows(rows).with_images(images)
 
 
 def is_missing(path: Path) -> bool:

@@ -13,7 +13,7 @@ from qae_studio.modalities import MESH, modality_of
 from qae_studio.runtime.jobs import Post
 from qae_studio.session.depth_maps import DepthShelf
 from qae_studio.session.document import Document, Row
-from qae_studio.session.finding import Additions, find
+from qae_studio.session.finding import Additions, find, with_new_archives
 from qae_studio.session.library import Encoded, Library
 from qae_studio.session.likeness import Likeness
 from qae_studio.session.posing import Posing
@@ -155,6 +155,8 @@ class Session(SessionState):
     def _add_found(self, found: Additions) -> None:
         if found.remarks:
             self.notify(" ".join(found.remarks), "info" if found.is_whole else "error")
+        if renewed := with_new_archives(self.document, found.rows):
+            self.commit("Update archive", renewed, is_work=bool(self.project_path))
         paths = [row.path for row in found.rows]
         shelf = self.shelves[modality_of(paths).representation]
         if len(shelf.rows.keys() | set(paths)) > MOST_SHAPES:

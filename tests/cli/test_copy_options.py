@@ -15,6 +15,7 @@ from qae_studio.files.project import ExportChoices
 from qae_studio.geometry.frames import Stated
 from qae_studio.session import opening, review, units
 from tests.cli.batch_runs import run
+from tests.files.meshes.helpers import save
 from tests.files.meshes.test_fbx import Fbx
 from tests.session.conftest import new_session, session  # noqa: F401
 from tests.session.shapes import export
@@ -201,6 +202,8 @@ def test_an_archive_s_members_are_named_by_it_and_outlive_the_cache(session, mon
     monkeypatch.chdir("job")
     printed = align("--convert glb", "pack.zip").out + run("info", "pack.zip").out
     assert printed.count(" pack.zip/a.obj") == 2
+    shutil.make_archive("bad", "zip", save(Path("../bad/empty.obj"), "").parent)
+    assert "bad.zip/empty.obj: " in run("render", "bad.zip", "--out", "depth").err
     opening.save_project(session.load(Path("pack.zip")), Path("a.qaeproj"))
     stored = (OUT / "alignment.json").read_text() + Path("a.qaeproj").read_text()
     assert stored.count('"pack.zip/a.obj"') == 2 and "archives-1" not in stored + printed

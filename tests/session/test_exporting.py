@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -139,3 +142,15 @@ def test_export_waits_for_every_pose(session, tmp_path):
     review.set_rule(session, "reconstruction")
     assert not session.can_export()
     assert session.finish().can_export()
+
+
+def test_a_replaced_archive_is_not_exported_until_it_is_added_again(session, tmp_path):
+    changed, _ = write_chairs(tmp_path / "in", 2)
+    archive = Path(shutil.make_archive(tmp_path / "pack", "zip", tmp_path / "in"))
+    review.accept(session.load(archive), list(session.rows))
+    write_shape(changed, "table")
+    shutil.make_archive(tmp_path / "pack", "zip", tmp_path / "in")
+    choices = ExportChoices(folder=tmp_path / "out")
+    assert export(session, choices).failed == 2
+    assert [row.review for row in session.load(archive).rows.values()] == ["outdated", "accepted"]
+    assert export(session, choices).written == 2

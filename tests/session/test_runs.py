@@ -1,12 +1,15 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from qae_studio.files.discover import find_sources
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.session import runs
+from tests.workflows.batches import write_obj
 
 PLAN = runs.Plan("Stühle", (Path("a b.obj"),), (Path("a b.obj"),), TrainSettings(pooling="none"))
 
@@ -60,3 +63,12 @@ def test_a_trace_comes_back_and_a_cut_one_is_empty():
     stored = run.folder / "trace.npz"
     stored.write_bytes(stored.read_bytes()[:100])
     assert runs.load_trace(run).step == 0
+
+
+def test_a_run_on_an_archive_finds_its_files_after_the_cache_is_cleared(tmp_path, monkeypatch):
+    monkeypatch.setenv("QAE_STUDIO_CACHE", str(tmp_path / "cache"))
+    folder = write_obj(tmp_path / "in/a.obj").parent
+    (source,) = find_sources([shutil.make_archive(tmp_path / "pack", "zip", folder)])
+    run = runs.create_run(replace(PLAN, paths=(source.path,)))
+    shutil.rmtree(tmp_path / "cache")
+    assert runs.load_run(run.folder).plan.paths == (source.path,) and source.path.is_file()

@@ -77,11 +77,11 @@ class ExportDialog(QDialog):
         rows = [session.rows[path] for path in form.paths if session.holds(path)]
         self._heading.setText(f"Export {counted(len(rows), 'shape')}")
         kept = (
-            "A GLB holds less than some formats"
+            "Whatever a GLB cannot carry is noted"
             if copies.convert
             else "Copies keep their formats and materials"
         )
-        self._promise.setText(f"{kept}. The originals are not changed.")
+        promise = f"{kept}. The originals are not changed."
         remarks = []
         if doubtful := sum(each.doubtful for each in rows):
             remarks.append(
@@ -89,6 +89,9 @@ class ExportDialog(QDialog):
             )
         if copies.convert and not copies.source_units and (unitless := form.count_unitless()):
             remarks.append(f"With no known unit: {unitless:,}. Their numbers are taken as metres.")
+        if corrected := sum(each.unit is not None for each in rows):
+            promise += f"\nThe units that you set hold for {counted(corrected, 'shape')}."
+        self._promise.setText(promise)
         problem = form.problem()
         self._say(problem or "\n".join(remarks), "danger" if problem else "warning")
         self.start.setEnabled(not problem)

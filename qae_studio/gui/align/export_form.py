@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from qae_studio.bundled import SAMPLES
@@ -14,7 +14,7 @@ from qae_studio.files.copy_options import CopyOptions
 from qae_studio.files.places import stable_path
 from qae_studio.files.project import ExportChoices, Preset, Scope
 from qae_studio.geometry.frames import AXES, Frame
-from qae_studio.gui.widgets import STRETCH, button, counted, holder, label, plain_tip, row
+from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, plain_tip, row
 from qae_studio.session.session import Session
 from qae_studio.session.units import unit_of
 
@@ -80,7 +80,7 @@ class ExportForm(QWidget):
         self._in_metres.setEnabled(False)
         self.source_units = _choice({None: "Not known", **_UNITS}, copies.source_units)
         self._unitless = label(role="muted")
-        self._source = holder(row(self._unitless, self.source_units))
+        self._source = holder(row(self._unitless, self.source_units, STRETCH))
         self.bake = QCheckBox("Bake the turn into the vertices")
         self.bake.setChecked(copies.bake)
         self.bake.setToolTip(plain_tip("No node is added, so Blender shows no extra empty."))
@@ -95,17 +95,18 @@ class ExportForm(QWidget):
             "Frame": row(self.preset, self._axes),
             "": row(self._about_frame),
             "Format": row(self.format),
-            "Units": row(self.units, self._in_metres, self._source),
+            "Units": column(self.units, self._in_metres, self._source, spacing=10),
             "Also": row(self.bake, 12, self.thumbnails, STRETCH),
         }
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(10)
         for position, (name, line) in enumerate(lines.items()):
-            grid.addWidget(label(name), position, 0)
+            title = label(name)
+            title.setFixedHeight(self.scope.sizeHint().height() if name else 0)
+            grid.addWidget(title, position, 0, Qt.AlignmentFlag.AlignTop)
             grid.addLayout(line, position, 1)
-        for name, position in (("Frame", 0), ("Units", 0), ("Units", 1)):
-            lines[name].setStretch(position, 1)
+        lines["Frame"].setStretch(0, 1)
 
         browse.clicked.connect(self._browse)
         self.folder.textChanged.connect(self._refresh)
@@ -149,7 +150,7 @@ class ExportForm(QWidget):
         if not self.destination.is_absolute():
             return "Choose a folder, or type its full path."
         if copies.units and not copies.source_units and (count := self.count_unitless()):
-            return f"No unit is known for {counted(count, 'file')}. Say which it is, to convert it."
+            return f"No unit is known for {counted(count, 'file')}. Choose one above."
         return ""
 
     def count_unitless(self) -> int:
@@ -174,7 +175,7 @@ class ExportForm(QWidget):
         self.units.setVisible(not copies.convert)
         self._in_metres.setVisible(bool(copies.convert))
         unitless = self.count_unitless() if copies.units or copies.convert else 0
-        self._unitless.setText(f"Unit of the {counted(unitless, 'file')} with none")
+        self._unitless.setText(f"For the {counted(unitless, 'file')} with no unit, the numbers are")
         self._source.setVisible(bool(unitless))
         self.changed.emit()
 

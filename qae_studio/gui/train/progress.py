@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from qae_studio.errors import StudioError
+from qae_studio.files.places import stable_path
 from qae_studio.gui.documents import ask
 from qae_studio.gui.saving import ask_where
 from qae_studio.gui.theme import theme
@@ -180,7 +181,7 @@ class ProgressPage(QWidget):
     def _show_unreadable(self, run: Run) -> None:
         self.unreadable_button.setVisible(bool(run.unreadable))
         self.unreadable_button.setText(f" {counted(len(run.unreadable), 'file')} not read")
-        text = "\n".join(f"{path}: {cause}" for path, cause in run.unreadable.items())
+        text = "\n".join(f"{stable_path(path)}: {cause}" for path, cause in run.unreadable.items())
         if text != self.unreadable.toPlainText():
             self.unreadable.setPlainText(text)
 

@@ -104,6 +104,8 @@ class _Exporter:
     def _write(self, item: ExportItem) -> ManifestRow | None:
         row, wanted = item.entry(), item.relative.as_posix()
         self.names.check_inside(wanted)
+        if file_place(row.source_path) != file_place(item.source):  # its archive is another now
+            raise FileError(item.source, CHANGED)
         suffix = f".{item.convert}" if item.convert else item.source.suffix
         if item.relative.suffix.lower() != suffix.lower():
             how = "this copy is converted" if item.convert else "a copy keeps its format"

@@ -9,13 +9,18 @@ from hypothesis import given, settings
 
 pytest.importorskip("pxr", reason="needs the extra `usd`")
 
+from contextlib import closing
+from time import sleep
+
 from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdUtils, UsdValidation
 
 from qae_studio.errors import FileError
 from qae_studio.files.discover import find_sources
 from qae_studio.files.meshes import plan_conversion, read_shape, scene, usd
+from qae_studio.files.meshes.buffers import seal_of
 from qae_studio.files.meshes.companions import Companions
 from qae_studio.files.meshes.patching import Turn
+from qae_studio.files.shape_cache import ShapeCache, read_entry
 from tests.files.meshes.helpers import (
     ASKEW,
     QUARTER,
@@ -412,3 +417,14 @@ def test_damaged_text_gives_a_sound_shape_or_a_file_error(scratch, seed):
         assert error.cause
     else:
         assert np.isfinite(shape.vertices).all()
+
+
+def test_a_changed_layer_breaks_the_seal_and_the_cache_s_entry(tmp_path):
+    source = chair(tmp_path)
+    sleep(0.025)  # the cache keeps nothing of a file that has only just changed
+    seal = seal_of(source)
+    with closing(ShapeCache("recipe")) as cache:
+        cache.put(source, read_entry(source, lambda path: b"packed"))
+    assert seal.holds(source) and cache.get([source]) == [b"packed"]
+    layer(tmp_path / "parts/motion.usda", prim('over "Chair"'))
+    assert not seal.holds(source) and cache.get([source]) == [None]

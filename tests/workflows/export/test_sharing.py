@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from qae_studio.errors import UsageError
+from qae_studio.files.copy_options import CopyOptions
 from qae_studio.inference import posing
 from qae_studio.inference.models import open_model
 from qae_studio.inference.orient.evidence import Evidence
@@ -52,13 +53,11 @@ def on_ranks(size, work):
         return [pool.submit(member, rank) for rank in range(size)]
 
 
-def aligned(size, model, folders, out, **options):
-    sources = find_batch(folders, out)
+def aligned(size, model, folders, out, copies=None, **options):
+    sources, asked = find_batch(folders, out), AlignOptions(copies=copies or CopyOptions())
     ranks = on_ranks(
         size,
-        lambda processes: list(
-            align(model, sources, out, AlignOptions(), processes=processes, **options)
-        ),
+        lambda processes: list(align(model, sources, out, asked, processes=processes, **options)),
     )
     rows, *others = (rank.result() for rank in ranks)
     assert not any(others)
@@ -98,6 +97,15 @@ def staged_in_turn(monkeypatch):
 
     monkeypatch.setattr(exporter, "run_in_workers", watched)
     return paths
+
+
+def test_ranks_convert_and_draw_what_one_process_does(model, library, tmp_path, posed):
+    copies = CopyOptions("mm", "cm", convert="glb", thumbnails=True)
+    for size in (1, 2, 2):
+        rows = aligned(size, model, library[1:], tmp_path / str(size), copies)
+        assert {(row.scale, row.unit) for row in rows} == {(0.001, 1)}
+    assert len(contents(tmp_path / "1")) == 9
+    assert contents(tmp_path / "2") == contents(tmp_path / "1")
 
 
 def test_ranks_share_the_posing_and_the_writing(model, library, tmp_path, posed, staged_in_turn):
