@@ -18,9 +18,10 @@ import numpy as np
 from qae_studio.errors import FileError
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.pose import Pose, Rule
-from qae_studio.session.derived import Derived, Key, attempt, in_turn
+from qae_studio.session.derived import Derived, Key, attempt, in_turn, same
 from qae_studio.session.document import Row
 from qae_studio.session.encoding import Encoding
+from qae_studio.session.loaded import Loaded
 from qae_studio.session.settling import Decision, Inference, Weight, pose_of, settle
 from qae_studio.session.state import SessionState
 
@@ -48,6 +49,8 @@ class Posing:
         self.encodings: Derived[Path, Encoding] = self._from_surveys(_encode)
         self._first_poses = Derived[Path, Pose](state.jobs, "decide", in_turn(pose_of), at_once=200)
         self._inference = Inference()
+        self._served: dict[Path, tuple[Row, Loaded]] = {}  # these lack nothing while they stay so
+        self._served_by: tuple[Model | None, Rule] | None = None
         self.is_settling = False
         self._waiting: list[Callable[[], object]] = []
 
@@ -61,7 +64,7 @@ class Posing:
     def start_over(self) -> None:
         for derived in (self._weights, self._first_poses, self.encodings):
             derived.clear()
-        self._inference, self._waiting = Inference(), []
+        self._inference, self._waiting, self._served = Inference(), [], {}
 
     @property
     def is_final(self) -> bool:
@@ -119,11 +122,35 @@ class Posing:
         """Their weights stay, as an undo may bring them back."""
         rows = self._state.document.rows
         self._weights.forget(self._weights.lacking.keys() - rows.keys())
-        self.encodings.forget(self.encodings.keys.keys() - rows.keys())
+        removed = self.encodings.keys.keys() - rows.keys()
+        self.encodings.forget(removed)
+        for path in removed:
+            self._served.pop(path, None)
+
+    def _unserved(self, paths: Iterable[Path]) -> list[Path]:
+        """An edit names every shape, and most are as they were."""
+        state, served = self._state, self._served
+        if not same((state.model, state.document.rule), self._served_by):
+            self._served_by = state.model, state.document.rule
+            served.clear()
+        rows, shapes = state.document.rows, state.shapes
+        unserved = [
+            path for path in paths if served.get(path) != (rows.get(path), shapes.get(path))
+        ]
+        for path in unserved:
+            served.pop(path, None)
+        return unserved
+
+    def _note_the_served(self, model: Model, rows: list[Row]) -> None:
+        weights = self._weights
+        for row in rows:
+            is_posed = not row.pending and row.candidates is not None and row.path in weights.values
+            if is_posed and weights.keys[row.path] == self._question(model, row):
+                self._served[row.path] = row, self._state.shapes[row.path]
 
     def _check(self, paths: Iterable[Path]) -> None:
         """Asks for what these shapes lack."""
-        state, paths = self._state, list(paths)
+        state, paths = self._state, self._unserved(paths)
         rows = [state.document.rows[path] for path in paths if state.holds(path)]
         self._weights.forget(path for path in paths if path not in state.shapes)
         self.encodings.forget(path for path in paths if path not in state.shapes)
@@ -131,6 +158,7 @@ class Posing:
         if state.model:
             self._ask_for_poses(state.model, rows)
             self._ask_for_codes(state.model, rows)
+            self._note_the_served(state.model, rows)
         else:
             self.encodings.clear()
         if not (state.model and state.document.unsettled):
@@ -140,14 +168,15 @@ class Posing:
     def _basis(self, model: Model, row: Row) -> _Basis:
         return _Basis(model, model.fingerprint, self._state.shapes[row.path].stamp)
 
+    def _question(self, model: Model, row: Row) -> Key:
+        return self._basis(model, row), _category(model, row), self._state.document.rule
+
     def _ask_for_poses(self, model: Model, rows: list[Row]) -> None:
-        state, rule = self._state, self._state.document.rule
+        state = self._state
         if not state.document.unsettled:
             self._first_poses.clear()
             return
-        self._weights.ask(
-            {r.path: (self._basis(model, r), _category(model, r), rule) for r in rows}
-        )
+        self._weights.ask({row.path: self._question(model, row) for row in rows})
         # With nothing else to wait for, a weighed row goes straight to its final pose.
         must_wait, asked = state.is_reading or self._weights.busy, {}
         for row in rows:

@@ -45,6 +45,22 @@ def test_a_file_that_was_turned_on_disk_is_posed_again_when_added_again(session,
     assert np.allclose(session.load(path).rotation(path), upright, atol=0.02)
 
 
+def test_an_edit_looks_again_only_at_its_own_shapes(session, tmp_path, monkeypatch):
+    first, second, _ = write_chairs(tmp_path)
+    looked_at, ask = set(), session.load(tmp_path).posing._ask_for_codes
+
+    def noting(model, rows):
+        looked_at.update(row.path for row in rows)
+        ask(model, rows)
+
+    monkeypatch.setattr(session.posing, "_ask_for_codes", noting)
+    review.reset(session, [first])
+    review.remove(session.finish(), [second])
+    assert looked_at == {first} and second not in session.finish().encodings
+    session.undo()
+    assert second in session.finish().encodings
+
+
 def test_a_folder_without_shapes_says_so(session, tmp_path):
     session.load(tmp_path)
     ((level, text),) = session.messages
