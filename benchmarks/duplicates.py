@@ -13,11 +13,12 @@ from scipy.spatial.transform import Rotation
 
 from qae_studio.files.discover import require_sources
 from qae_studio.files.meshes import encode_mesh, read_shape
-from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
+from qae_studio.geometry.generated import CATEGORIES, generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference import duplicates, similar
 from qae_studio.session.preview import surface_points
 from qae_studio.workflows.paper.report import table
+from scripts.objects.others import OTHER_KINDS, generate_any
 
 _SUFFIXES = ".obj", ".stl", ".ply", ".glb"
 _MOST_FACES = 20_000
@@ -95,7 +96,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
     else:
         seeds = range(2 if quick else 10)
         known = [(kind, generate(kind, seed)) for kind in CATEGORIES for seed in seeds]
-        shapes = [generate(kind, 0) for kind in OTHER_KINDS[: 7 if quick else None]]
+        shapes = [generate_any(kind, 0) for kind in OTHER_KINDS[: 7 if quick else None]]
     with tempfile.TemporaryDirectory() as scratch:
         yield _duplicates([s for s in shapes if 0 < len(s.faces) <= _MOST_FACES], Path(scratch))
     yield _similar(known)

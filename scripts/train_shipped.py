@@ -19,7 +19,7 @@ import typer
 from qae_studio.bundled import TRAINED
 from qae_studio.cli.common import Device
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
+from qae_studio.geometry.generated import CATEGORIES
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.voxels import shell_cells
@@ -27,6 +27,7 @@ from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.runtime.device import choose_device
+from scripts.objects.others import OTHER_KINDS, generate_any
 from scripts.shipping import train_and_report
 
 RESOLUTION = 32
@@ -69,7 +70,9 @@ class Shells:
         return self._cached(f"{category}-{split}", [partial(read_shape, file) for file in files])
 
     def generated(self, kind: str, count: int) -> list[np.ndarray]:
-        return self._cached(f"{kind}-{count}", [partial(generate, kind, i) for i in range(count)])
+        return self._cached(
+            f"{kind}-{count}", [partial(generate_any, kind, i) for i in range(count)]
+        )
 
     def _cached(self, name: str, makers: Iterable[Callable[[], Shape]]) -> list[np.ndarray]:
         file = self._data / "shells" / f"{name}.npz"

@@ -20,7 +20,7 @@ from qae_studio.bundled import TRAINED
 from qae_studio.cli.common import Device
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.depth import SIZE, VIEW, as_bytes, render_depth
-from qae_studio.geometry.generated import OTHER_KINDS, generate
+from qae_studio.geometry.generated import generate
 from qae_studio.geometry.packing import pack
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.viewing import view_from
@@ -28,6 +28,7 @@ from qae_studio.learning.dataset import NEGATIVE, Category, Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.runtime.device import choose_device
+from scripts.objects.others import OTHER_KINDS, generate_any
 from scripts.shipping import train_and_report
 
 QAE = TrainSettings.usual("depth", steps=6500, latent_size=128, learning_rate=1.5e-3, pretrain=0.5)
@@ -80,7 +81,9 @@ def training_examples(data: Path) -> list[Example]:
         for row in np.concatenate([rows, lying[:, None]], axis=1):
             weights = share / len(rows) * np.array(VARIANTS)
             examples += (Example(pack(p), 0, True, w) for p, w in zip(row, weights, strict=True))
-    others = (render_depth(generate(kind, seed)).depth for kind in NEGATIVES for seed in range(14))
+    others = (
+        render_depth(generate_any(kind, seed)).depth for kind in NEGATIVES for seed in range(14)
+    )
     return examples + [Example(pack(p), NEGATIVE) for p in cached(folder / "others.npy", others)]
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
-from qae_studio.geometry.generated.others import abstract, hardware
+from qae_studio.geometry.generated import CATEGORIES
 from qae_studio.geometry.shape import Shape
 from scripts.objects import DESIGNS, FRONTLESS, generate_object
+from scripts.objects.others import OTHER_KINDS, abstract, generate_any, hardware
 from scripts.orienter.labels import Front, category_of, front_of
 
 MODELNET = "modelnet"
@@ -68,9 +68,9 @@ def generated(each: int) -> Iterator[Source]:
         yield from many(generate_object, kind, each, "generated objects", front)
     for kind in (*CATEGORIES, "wide_chair"):
         front = "NONE" if kind == "table" else "KNOWN"
-        yield from many(generate, kind, 3 * each, "generated categories", front)
+        yield from many(generate_any, kind, 3 * each, "generated categories", front)
     for kind in (kind for kind in OTHER_KINDS if kind not in _WITHOUT_UP):
-        yield from many(generate, kind, each // 3, "generated others", front_of(kind).name)
+        yield from many(generate_any, kind, each // 3, "generated others", front_of(kind).name)
 
 
 def _as_makers_save(make: Callable[[str, int], Shape], kind: str, seed: int) -> Shape:

@@ -16,6 +16,7 @@ from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference import posing
+from scripts.objects.others import generate_any
 from tests.cli.batch_runs import run
 from tests.workflows.batches import (
     HALF,
@@ -227,7 +228,7 @@ def test_a_killed_run_goes_on_where_it_stopped(posed):
 
 def test_a_folders_convention_is_said_and_a_stated_one_overrules_it():
     for seed, kind in enumerate(["chair", "table", "car", "house", "tree", "bottle"]):
-        shape = generate(kind, seed).moved(Frame("+Z", "-Y").matrix)
+        shape = generate_any(kind, seed).moved(Frame("+Z", "-Y").matrix)
         Path("kit").mkdir(exist_ok=True)
         Path("kit", f"{seed}.obj").write_bytes(encode_mesh(shape, ".obj"))
     assert "these 6 are Z-up" in run("align", "kit", "--out", "found").out

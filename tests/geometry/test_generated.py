@@ -9,16 +9,17 @@ from scipy import ndimage
 from benchmarks.held_out import HELD_OUT_KINDS, generate_held_out
 from qae_studio import bundled
 from qae_studio.files.meshes import SUFFIXES, read_shape
-from qae_studio.geometry.generated import CATEGORIES, OTHER_KINDS, generate
+from qae_studio.geometry.generated import CATEGORIES, generate
 from qae_studio.geometry.generated.primitives import X, Y, Z, ball, box, disc, tube
 from qae_studio.geometry.voxels import voxelise
 from scripts.make_samples import SAMPLES, write_samples
+from scripts.objects.others import OTHER_KINDS, generate_any
 
-KINDS = (*CATEGORIES, "wide_chair", *OTHER_KINDS, *HELD_OUT_KINDS)
+KINDS = (*CATEGORIES, "wide_chair", "duck", *OTHER_KINDS, *HELD_OUT_KINDS)
 
 
 def shapes(kind, count):
-    make = generate_held_out if kind in HELD_OUT_KINDS else generate
+    make = generate_held_out if kind in HELD_OUT_KINDS else generate_any
     return [make(kind, seed) for seed in range(count)]
 
 

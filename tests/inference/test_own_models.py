@@ -19,6 +19,7 @@ from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
 from qae_studio.workflows.train import run as train
 from qae_studio.workflows.train.hints import Seen
+from scripts.objects.others import generate_any
 from tests.cabinets import cabinet
 
 TINY = TrainSettings(steps=60, resolution=16, latent_size=16, batch_size=8)
@@ -37,14 +38,16 @@ def trained(folder, shapes, marked, settings):
 
 
 def turned(kind, count, first=0):
-    return [generate(kind, seed).moved(ROTATIONS[(first + 7 * seed) % 24]) for seed in range(count)]
+    return [
+        generate_any(kind, seed).moved(ROTATIONS[(first + 7 * seed) % 24]) for seed in range(count)
+    ]
 
 
 def test_with_no_marks_a_model_stands_its_shapes_upright_and_inherits_the_terms(tmp_path, model):
     notes, own = trained(tmp_path, turned("chair", 12, first=5), 0, TINY)
     assert own.terms == notes.terms == model.orienter.terms != "" and not notes.advice
     for kind in ("chair", "table"):
-        pose = find_pose(own, generate(kind, UNSEEN).moved(ROTATIONS[17]))
+        pose = find_pose(own, generate_any(kind, UNSEEN).moved(ROTATIONS[17]))
         assert (pose.rotation @ ROTATIONS[17])[1, 1] == 1
 
 
@@ -105,7 +108,7 @@ def test_shapes_that_the_orienter_is_unsure_of_follow_their_like(model):
 
 
 def test_a_mark_wins_on_its_own_family_and_leaves_the_others(model):
-    shapes = [generate(kind, seed) for kind in ("chair", "mug") for seed in range(6)]
+    shapes = [generate_any(kind, seed) for kind in ("chair", "mug") for seed in range(6)]
     turns = np.array([0, 0, 3, 9, 14, 20, 0, 5, 8, 11, 16, 22])
     assert hinted(model, shapes, turns, [0] * 6 + [LYING] * 6, (0, 1, 6)) == [0] * 12
 

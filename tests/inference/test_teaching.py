@@ -7,7 +7,6 @@ from scipy.spatial.transform import Rotation
 from qae_studio.bundled import DEFAULT_MODEL
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.geometry.cube import ROTATIONS, rotate_grid
-from qae_studio.geometry.generated import generate
 from qae_studio.geometry.survey import Survey
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.inference.groups import find_groups
@@ -15,6 +14,7 @@ from qae_studio.inference.models import open_model
 from qae_studio.inference.posing import find_pose, weigh
 from qae_studio.inference.teach import portrait_of, teach
 from qae_studio.learning.coalign import describe
+from scripts.objects.others import generate_any
 from tests.cabinets import cabinet
 
 UNSEEN = 4_000_000
@@ -22,7 +22,7 @@ THIRD_TURN = 12  # not its own inverse, so a mixed-up direction shows
 
 
 def shapes(kind, seeds):
-    return [generate(kind, UNSEEN + seed) for seed in seeds]
+    return [generate_any(kind, UNSEEN + seed) for seed in seeds]
 
 
 def grids(kind, seeds, turn=0):

@@ -10,11 +10,12 @@ from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.pose import Pose
 from qae_studio.session import exporting
+from scripts.objects.others import generate_any
 
 
 def write_shape(path, kind="chair", seed=0, rotation=None):
     """A generated shape, upright unless turned by `rotation`. Returns the path."""
-    shape = generate(kind, seed).moved(np.eye(3) if rotation is None else rotation)
+    shape = generate_any(kind, seed).moved(np.eye(3) if rotation is None else rotation)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode_mesh(shape, path.suffix))
     return path

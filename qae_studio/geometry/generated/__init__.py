@@ -1,4 +1,4 @@
-"""Seeded, varied shapes: training data, test shapes and the bundled samples."""
+"""Seeded, varied shapes: the known categories, negatives, and a kind to practise on."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from qae_studio.geometry.generated import (
     beds,
     cars,
     chairs,
+    ducks,
+    heaps,
     monitors,
-    others,
     sofas,
     tables,
     toilets,
@@ -37,11 +38,14 @@ _CATEGORIES: dict[str, _Design] = {
     "car": cars.car,
     "airplane": airplanes.airplane,
 }
-_OTHERS = {design.__name__: painted(design) for design in others.DESIGNS}
-_DESIGNS = {**_CATEGORIES, "wide_chair": chairs.wide_chair, **_OTHERS}
+_DESIGNS = {
+    **_CATEGORIES,
+    "wide_chair": chairs.wide_chair,
+    "duck": ducks.duck,
+    "assembly": painted(heaps.assembly),
+}
 
 CATEGORIES = tuple(_CATEGORIES)
-OTHER_KINDS = tuple(_OTHERS)
 
 
 def generate(kind: str, seed: int) -> Shape:

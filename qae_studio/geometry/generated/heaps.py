@@ -1,6 +1,4 @@
-"""Shapes that depict nothing."""
-
-import numpy as np
+"""Heaps of primitives, which depict nothing: training's negatives."""
 
 from qae_studio.geometry.generated.design import Dice
 from qae_studio.geometry.generated.primitives import (
@@ -10,7 +8,6 @@ from qae_studio.geometry.generated.primitives import (
     Z,
     arc,
     ball,
-    bent,
     box,
     disc,
     lathe,
@@ -44,12 +41,3 @@ def assembly(dice: Dice) -> Solid:
             piece = piece.turned(axis, 90 * dice.count(0, 3) if square else dice(0, 360))
         whole += piece.at(*whole.vertices[dice.count(0, len(whole.vertices) - 1)] * 0.8)
     return whole.pair() if dice.chance(0.4) else whole
-
-
-def tangle(dice: Dice) -> Solid:
-    """A bar that wanders."""
-    path = np.cumsum([[dice(-1, 1) for _ in range(3)] for _ in range(dice.count(3, 9))], axis=0)
-    return tube(bent(list(path), 0.4), dice(0.03, 0.25), dice.pick(4, 8))
-
-
-DESIGNS = (primitive, assembly, tangle)
