@@ -10,6 +10,7 @@ BENCHMARKS = {
     "own": "How often a model of a few shapes is right",
     "scale": "Memory and start of `train` on many files",
     "speed": "Training, posing and `align`, beside a plain Conv3d orbit",
+    "start": "`align` on one file beside torch's import, and the window's first seconds",
     "unlabelled": "Time and alignment of `train --from-scratch`",
     "warps": "3D matches on people's keypoints, and morphs of the real meshes",
     "window": "The window's responsiveness",

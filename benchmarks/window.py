@@ -1,7 +1,6 @@
 """The window's speed and memory, measured on the real window."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,18 +22,6 @@ if TYPE_CHECKING:
 _SIZE = 1366, 768
 _MATCHED = 50
 _MORPH_SEGMENTS = 224
-_FIRST_PAINT = """
-import sys
-from qae_studio.cli import app
-from qae_studio.gui.app import start_application
-application = start_application()
-from PySide6.QtCore import QSettings
-from qae_studio.gui.main_window import MainWindow
-window = MainWindow(QSettings(sys.argv[1], QSettings.Format.IniFormat))
-window.first_painted.connect(lambda: (print(flush=True), window.shut_down(), application.exit()))
-window.show()
-application.exec()
-"""
 
 Figure = tuple[str, str]  # what, and as measured
 
@@ -53,7 +40,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
         settings = str(folder / "settings.ini")
         count = 60 if quick else 1000
         library = _library(data, folder / "library", count)
-        figures = [_start_up(settings)]
+        figures: list[Figure] = []
         window = MainWindow(QSettings(settings, QSettings.Format.IniFormat), device)
         try:
             window.resize(*_SIZE)
@@ -88,19 +75,6 @@ def _library(data: Path | None, folder: Path, count: int) -> list[Path]:
         shape = generate(CATEGORIES[seed % len(CATEGORIES)], seed)
         path.write_bytes(encode_mesh(shape.moved(ROTATIONS[seed * 7 % 24]), path.suffix))
     return paths
-
-
-def _start_up(settings: str) -> Figure:
-    """From launching Python to the first paint."""
-    seconds = []
-    for _ in range(3):
-        started = time.perf_counter()
-        command = [sys.executable, "-c", _FIRST_PAINT, settings]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            if not (process.stdout and process.stdout.readline()):
-                raise StudioError("the window did not open")
-            seconds.append(time.perf_counter() - started)
-    return "Window visible (median of 3)", f"{np.median(seconds):.2f} s"
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Which way is up and front in a copy, and where its origin lies."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,12 @@ def axis_name(direction: np.ndarray) -> str:
     return max(AXES, key=lambda name: direction @ AXES[name])
 
 
+@cache
+def _matrix(up: str, front: str) -> np.ndarray:
+    """The window asks for one for each shape in each frame, and np.cross is slow."""
+    return np.column_stack([np.cross(AXES[up], AXES[front]), AXES[up], AXES[front]]).astype(float)
+
+
 @dataclass(frozen=True)
 class Frame:
     """The default is the studio's own frame, in which models see and show every shape."""
@@ -55,8 +62,7 @@ class Frame:
     @property
     def matrix(self) -> np.ndarray:
         """(3, 3): from the studio's frame to this one."""
-        up, front = AXES[self.up], AXES[self.front]
-        return np.column_stack([np.cross(up, front), up, front]).astype(float)
+        return _matrix(self.up, self.front).copy()
 
     def as_stored_with(self, up: str) -> "Frame":
         """For a format whose up is fixed: the frame that an importer turns into this one."""

@@ -7,15 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qae_studio.bundled import RESOURCES
+from qae_studio.geometry.survey import LIBRARIES
 from qae_studio.gui.requirements import check_requirements
+from qae_studio.runtime.workers import start_workers
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
+
+_EARLY_READERS = 4  # at most; they get ready while the window is built
 
 
 def run(paths: list[Path]) -> int:
     """`paths` are meshes, folders, a manifest or a project. StudioError if no window can open."""
     application = start_application()
+    start_workers(
+        _EARLY_READERS, "qae_studio.session.loaded", "qae_studio.geometry.survey", *LIBRARIES
+    )
 
     from PySide6.QtCore import QSettings, QTimer
 

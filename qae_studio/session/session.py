@@ -131,7 +131,7 @@ class Session(SessionState):
                 self.notify(note, "error")
 
         if self.device == "auto":
-            self.jobs.submit("device", _fallback_note, on_done=tell)
+            self.jobs.submit("pose", _fallback_note, on_done=tell)
 
     def library(self) -> Library | None:
         entries = {
