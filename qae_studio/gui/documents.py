@@ -35,6 +35,7 @@ def ask(parent: QWidget, question: str, detail: str, *buttons: _Button) -> _Butt
 
 class Documents(QObject):
     recent_changed = Signal()
+    started_over = Signal()
 
     def __init__(self, window: QWidget, studio: Studio) -> None:
         super().__init__(window)
@@ -86,7 +87,9 @@ class Documents(QObject):
 
     def new(self) -> None:
         if self.may_close():
-            self._session.start_over(Document(model_path=self._session.document.model_path))
+            self._session.start_over(Document())
+            self._session.show("voxels")
+            self.started_over.emit()
 
     def save(self) -> bool:
         path = self._session.project_path

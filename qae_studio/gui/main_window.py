@@ -1,5 +1,6 @@
 """The window: it lays out the bars and the workspaces, and takes drops."""
 
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -68,6 +69,7 @@ class MainWindow(QMainWindow):
         self.header.switch.chosen.connect(self.show_workspace)
         self.header.medium.chosen.connect(session.show)
         session.shown_changed.connect(self._refresh)
+        self.documents.started_over.connect(self._start_over)
         self.studio.workspace_requested.connect(self.show_workspace)
         self.studio.renderer.failed.connect(lambda message: session.notify(message, "error"))
         session.document_changed.connect(self.menus.refresh)
@@ -145,7 +147,7 @@ class MainWindow(QMainWindow):
         if not self._painted:
             self._painted = True
             QTimer.singleShot(0, self, self.first_painted.emit)
-            QTimer.singleShot(50, self, self._warm_up)
+            QTimer.singleShot(0, self, self._warm_up)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_paths(event):
@@ -167,11 +169,19 @@ class MainWindow(QMainWindow):
             return False
         return self.documents.may_close()
 
+    def _start_over(self) -> None:
+        for workspace in self._workspaces.values():
+            workspace.start_over()
+        self.show_workspace("align")
+
     def _warm_up(self) -> None:
         """VTK and the model load in their threads while the user looks at the welcome view."""
         from qae_studio.session.runs import interrupted_run
 
         self.studio.renderer.warm_up()
+        if not self.studio.renderer.failure:
+            # Two imports at once are no faster, and shapes can be seen before they are posed.
+            self.session.jobs.submit("pose", _wait_for_vtk)
         self.session.catch_up()
         self.session.explain_device()
         if run := interrupted_run():
@@ -186,6 +196,11 @@ class MainWindow(QMainWindow):
         self.header.medium.choose(self.session.shown)
         self.status.refresh()
         self.menus.refresh()
+
+
+def _wait_for_vtk() -> None:
+    with suppress(Exception):  # the renderer tells of it
+        import_module("qae_studio.gui.view3d.canvas")
 
 
 def _local_paths(event: QDropEvent) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -12,7 +13,10 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QProxyStyle,
     QPushButton,
+    QSlider,
+    QStyle,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -143,6 +147,26 @@ def panel(layout: QLayout) -> QFrame:
     frame.setProperty("role", "panel")
     frame.setLayout(layout)
     return frame
+
+
+class _JumpingStyle(QProxyStyle):
+    def styleHint(self, hint: QStyle.StyleHint, *about: Any) -> int:  # type: ignore[override]
+        if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
+            return Qt.MouseButton.LeftButton.value
+        return super().styleHint(hint, *about)
+
+
+class Slider(QSlider):
+    """A click on its track jumps there, where Fusion would go one page towards it.
+
+    The style is its own: as the application's, it would make every widget wait for Python's lock.
+    """
+
+    def __init__(self, **properties: Any) -> None:
+        super().__init__(Qt.Orientation.Horizontal, **properties)
+        self._style = _JumpingStyle("Fusion")
+        self._style.setParent(self)
+        self.setStyle(self._style)
 
 
 class Segments(QFrame):

@@ -56,6 +56,9 @@ class Workspace(QWidget):
     def set_presenting(self, presenting: bool) -> None:
         """In presentation mode a workspace hides all but its views."""
 
+    def start_over(self) -> None:
+        """At New Project: forgets what it holds apart from the document."""
+
     def take_drop(self, paths: list[Path]) -> bool:
         """True if the workspace has used the drop, which otherwise goes to the document."""
         return False

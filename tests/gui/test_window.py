@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QSlider
 
+from qae_studio.bundled import BASELINE_MODEL
 from qae_studio.gui.main_window import WORKSPACES
+from qae_studio.gui.widgets import Slider
 from tests.gui.driving import click, drop, pixels, press, settle, wait_until
 from tests.session.shapes import write_chairs
 
@@ -87,11 +89,31 @@ def test_presentation_mode_shows_the_stage_alone_and_keeps_the_keys(window, edit
 def test_every_workspace_fits_a_small_laptop_and_no_key_has_two_meanings(window, edited):
     for key in WORKSPACES:
         window.show_workspace(key)
+    sliders = window.findChildren(QSlider)
+    assert sliders and all(isinstance(each, Slider) for each in sliders)
     least = window.minimumSizeHint()
     assert least.width() <= 1366 and least.height() <= 690  # the rest is the desktop's own bars
     actions = [action for action in window.findChildren(QAction) if action in window.actions()]
     keys = [key.toString() for action in actions for key in action.shortcuts()]
     assert len(keys) == len(set(keys)) > 30
+
+
+def test_a_click_on_a_sliders_track_jumps_there(window, qtbot):
+    slider = Slider(maximum=1000)
+    qtbot.addWidget(slider)
+    slider.resize(400, 20)
+    slider.show()
+    click(slider, QPoint(300, 10))
+    assert slider.value() == pytest.approx(750, abs=20)
+    slider.close()
+
+
+def test_new_project_brings_back_the_welcome_view_and_the_shipped_model(window):
+    window.session.use_model(BASELINE_MODEL)
+    wait_until(lambda: window.session.model_path)
+    window.session.show("depth")
+    press(window, "Ctrl+2", "Ctrl+N")
+    assert window.align.welcome.isVisible() and window.session.model_path is None
 
 
 def test_quitting_in_the_middle_of_loading_is_clean(window):

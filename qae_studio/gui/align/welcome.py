@@ -48,7 +48,7 @@ class Welcome(QWidget):
             return row(STRETCH, *parts, STRETCH, spacing=10)
 
         lead = "Drop meshes or folders here, and get the same files back, upright and facing front."
-        formats = "OBJ · STL · PLY · OFF · glTF · GLB · COLLADA · 3MF · FBX · binvox"
+        formats = "OBJ · STL · PLY · OFF · glTF · GLB · COLLADA · 3MF · FBX · USD · STEP · binvox"
         self.setLayout(
             column(
                 STRETCH,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QSlider
+from PySide6.QtWidgets import QCheckBox
 
 from qae_studio.errors import FileError
 from qae_studio.gui.explore.decoded_view import DecodedView
@@ -25,6 +25,7 @@ from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.view3d.view import link_cameras
 from qae_studio.gui.widgets import (
     ElidedLabel,
+    Slider,
     button,
     column,
     label,
@@ -109,7 +110,7 @@ class InterpolationPage(Page):
             frame_ms=72 if shelf.modality.is_solid else 24,
         )
         self.filmstrip = Filmstrip(studio.renderer, series=(0, 1))
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = Slider()
         self.slider.setAccessibleName("From the first shape to the second")
         self.slider.setMaximum(NOTCHES)
         self.slider.setSingleStep(NOTCHES // 100)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
+from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from qae_studio.gui.explore.decoded_view import DecodedView
 from qae_studio.gui.explore.map_canvas import MapCanvas
@@ -22,6 +22,7 @@ from qae_studio.gui.widgets import (
     GAP,
     STRETCH,
     ElidedLabel,
+    Slider,
     button,
     column,
     label,
@@ -68,8 +69,8 @@ def _prepare(modality: Modality, model: Model, entries: Sequence[Encoded]) -> _C
     return _Chart(entries, build_map(codes), decoder, directions)
 
 
-def _direction_slider(number: int) -> QSlider:
-    slider, reach = QSlider(Qt.Orientation.Horizontal), _DEVIATIONS * _NOTCHES_PER_DEVIATION
+def _direction_slider(number: int) -> Slider:
+    slider, reach = Slider(), _DEVIATIONS * _NOTCHES_PER_DEVIATION
     slider.setRange(-reach, reach)
     slider.setSingleStep(reach // 20)
     slider.setPageStep(reach // 4)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from qae_studio.geometry.depth import SIZE
 from qae_studio.gui.actions import Actions
@@ -17,6 +17,7 @@ from qae_studio.gui.match.side_lists import PointList, side_panel
 from qae_studio.gui.theme import theme
 from qae_studio.gui.widgets import (
     ElidedLabel,
+    Slider,
     button,
     column,
     counted,
@@ -94,7 +95,7 @@ class Board(QWidget):
         self._connect()
 
     def _build_tools(self) -> None:
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = Slider()
         self.slider.setMaximum(100)
         self.slider.setSingleStep(5)
         self.slider.setFixedWidth(170)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon, QKeySequence, QPixmap
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from qae_studio.files.landmarks_project import REGION_COLOURS
 from qae_studio.gui.actions import action
 from qae_studio.gui.match.marks import Kind, mark_label, mark_pixmap, scale_pixmap
-from qae_studio.gui.widgets import STRETCH, button, column, label, panel, row, tool_button
+from qae_studio.gui.widgets import STRETCH, Slider, button, column, label, panel, row, tool_button
 from qae_studio.session import landmarks, surface_edits
 from qae_studio.session.session import Session
 
@@ -151,7 +151,7 @@ class RegionList(NameList):
         self.eraser = action(
             self, "Erase, as with Ctrl", lambda: None, glyph="eraser", checkable=True
         )
-        self.brush_size = QSlider(Qt.Orientation.Horizontal)
+        self.brush_size = Slider()
         self.brush_size.setRange(3, 25)
         self.brush_size.setValue(9)
         self._column.addLayout(
