@@ -53,7 +53,7 @@ def watch(window: Any, delay: float) -> None:
 
     timer.timeout.connect(tick)
     window.first_painted.connect(painted)
-    stage.frame_shown.connect(lambda scene: scene.items and note("seen"))
+    stage.frame_shown.connect(lambda scene: note("seen") if scene.items else None)
 
 
 def _shows_the_poses(stage: Any, session: Any) -> bool:

@@ -24,7 +24,7 @@ SIZE = 1366, 768
 BUDGET = 2_500_000  # bytes, for all the pictures together
 ANIMATION_WIDTH = 900
 FRAME_SECONDS = 0.07
-TRAINING_STEPS = 500
+TRAINING_STEP = 4  # at which the picture is taken: some shapes have found the common frame
 
 
 def grab(widget: QWidget) -> Image.Image:
@@ -102,10 +102,11 @@ def take_pictures(window: MainWindow, folder: Path) -> None:
     train: Any = window.show_workspace("train")
     train.use_practice_set()
     wait_until(train.setup.start_button.isEnabled)
-    train.setup.steps.setValue(TRAINING_STEPS)
     train.setup.start_button.click()
-    wait_until(lambda: train.trainer.step >= 0.9 * TRAINING_STEPS or not train.trainer.active, 1800)
-    grab(window).save(folder / "train.png", optimize=True)
+    wait_until(lambda: not train.trainer.active, 1800)
+    steps = train.trainer.traces[train.trainer.run.number].poses[:, 0]
+    train.progress.previews.timeline.slider.setValue(int(steps.searchsorted(TRAINING_STEP)))
+    still(window, folder / "train.png")
 
 
 def main() -> None:

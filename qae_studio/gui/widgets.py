@@ -150,7 +150,7 @@ def panel(layout: QLayout) -> QFrame:
 
 
 class _JumpingStyle(QProxyStyle):
-    def styleHint(self, hint: QStyle.StyleHint, *about: Any) -> int:  # type: ignore[override]
+    def styleHint(self, hint: QStyle.StyleHint, *about: Any) -> int:
         if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
             return Qt.MouseButton.LeftButton.value
         return super().styleHint(hint, *about)

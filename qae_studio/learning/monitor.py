@@ -28,7 +28,13 @@ class Preview:
     inputs: np.ndarray  # N grids or pictures, each in its current best pose
     reconstructions: np.ndarray
     mean: np.ndarray  # of the inputs
-    agreement: float | None  # share of the inputs in the commonest frame, if there are frames
+    shapes: np.ndarray  # the inputs as they lie
+    poses: np.ndarray  # the member that takes each to its pose
+    agreeing: np.ndarray | None  # which are in the commonest frame, if there are frames
+
+    @property
+    def agreement(self) -> float | None:
+        return None if self.agreeing is None else float(self.agreeing.mean())
 
 
 class Monitor:
@@ -57,7 +63,8 @@ class Monitor:
     def preview(self) -> Preview:
         decoded, posed, members = self._reconstruct(self._previewed)
         inputs = posed.astype(self._previewed.dtype)
-        return Preview(inputs, decoded, posed.mean(axis=0), self._agreement(members))
+        agreeing = self._agreeing(members)
+        return Preview(inputs, decoded, posed.mean(axis=0), self._previewed, members, agreeing)
 
     def calibrated(self, history: tuple[HistoryRow, ...]) -> Model:
         """The model with its confidence and its idea of a known shape set on held-out shapes."""
@@ -118,7 +125,7 @@ class Monitor:
             else:
                 yield grid, softmax(self._model.judge(grid[None])[0].poses).sum(axis=0)
 
-    def _agreement(self, poses: np.ndarray) -> float | None:
+    def _agreeing(self, poses: np.ndarray) -> np.ndarray | None:
         domain = self._model.domain
         if not isinstance(domain, PosedDomain):
             return None
@@ -127,7 +134,7 @@ class Monitor:
             descriptors = sketches.describe(torch.from_numpy(self._previewed))
             self._frame_scores = pose_scores(descriptors, unmarked, sketches)
         frames = landing_frames(self._frame_scores, poses, domain.group, _TIE)
-        return float(np.bincount(frames).max() / len(frames))
+        return frames == np.bincount(frames).argmax()
 
     def _some(self, data: Dataset, most: int) -> tuple[np.ndarray, np.ndarray]:
         known = np.flatnonzero(data.categories != NEGATIVE)

@@ -31,6 +31,7 @@ from qae_studio.runtime.distributed import ALONE, ProcessGroup
 from qae_studio.transforms.checks import require
 
 _REPORTS = 25
+_EARLY_STEPS = 16
 _GPU_GLANCE = 50  # steps between looks at the error, each of which makes the host wait
 
 
@@ -104,12 +105,18 @@ class Trainer:
             validation, preview = None, None
             if self.step % max(10, steps // _REPORTS) == 0 or self.step in (1, steps):
                 validation = self.monitor.validation_error()
-                preview = self.monitor.preview() if previews else None
                 mean = float(torch.stack(errors).mean())
                 self.history.append(HistoryRow(self.step, mean, validation))
                 errors.clear()
+            if previews and (not errors or self._is_gathering()):
+                preview = self.monitor.preview()
             self.seconds += time.perf_counter() - started
             yield Progress(self.step, steps, self.seconds, error, validation, preview)
+
+    def _is_gathering(self) -> bool:
+        """A common frame forms in the first steps, so those are looked at often."""
+        is_due = self.step < 4 * _EARLY_STEPS and self.step % (1 + self.step // _EARLY_STEPS) == 0
+        return is_due and self.settings.scores_poses and not self.settings.warm_start
 
     def train_step(self) -> Tensor:
         """The batch's squared error, left on the device: reading it would make the host wait."""

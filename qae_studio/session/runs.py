@@ -45,6 +45,9 @@ class Trace:
     reconstructions: np.ndarray | None = None
     mean: np.ndarray | None = None
     agreement: float | None = None
+    shapes: np.ndarray | None = None  # M grids as they lie, if they have poses
+    poses: np.ndarray = field(default_factory=_no_points)  # at each preview: its step, and M poses
+    agreeing: np.ndarray = field(default_factory=_no_points)  # and which of the M share a frame
 
     @property
     def step(self) -> int:

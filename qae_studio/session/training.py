@@ -222,6 +222,8 @@ class _Recorder:
         if step <= trace.step:  # resumed from a checkpoint that is older than the curves
             training, validation = (c[c[:, 0] < step] for c in (trace.training, trace.validation))
             trace = replace(trace, training=training, validation=validation)
+        if not (earlier := trace.poses[:, 0] < step).all():
+            trace = replace(trace, poses=trace.poses[earlier], agreeing=trace.agreeing[earlier])
         self._errors.append(progress.error)
         stride = progress.steps // _CURVE_POINTS + 1
         del self._errors[: -max(stride, _FEWEST_AVERAGED)]
@@ -239,5 +241,12 @@ class _Recorder:
                 reconstructions=preview.reconstructions[shown].astype(np.float16),
                 mean=preview.mean.astype(np.float16),
                 agreement=preview.agreement or 0.0,
+            )
+        if preview and preview.agreeing is not None and preview.shapes.ndim == 4:
+            trace = replace(
+                trace,
+                shapes=preview.shapes,
+                poses=np.array([*trace.poses, [step, *preview.poses]]),
+                agreeing=np.array([*trace.agreeing, preview.agreeing]),
             )
         self.trace = trace

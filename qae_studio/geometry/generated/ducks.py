@@ -1,4 +1,4 @@
-"""Bath ducks, from ducklings to swans: a kind that no shipped model has seen."""
+"""Bath ducks, from ducklings to swans: a kind in none of the shipped models' categories."""
 
 import numpy as np
 

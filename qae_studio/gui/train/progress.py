@@ -41,6 +41,7 @@ from qae_studio.gui.workspace import Studio
 from qae_studio.session import runs
 from qae_studio.session.runs import Run
 from qae_studio.session.training import TrainingRuns
+from qae_studio.session.training_shapes import is_practice
 
 _MOST_TO_EXPLORE = 300  # of the training shapes, opened when the document has none
 
@@ -126,8 +127,8 @@ class ProgressPage(QWidget):
             self.previews,
             lower,
         )
-        layout.setStretch(1, 6)
-        layout.setStretch(2, 5)
+        layout.setStretch(1, 2)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -157,7 +158,8 @@ class ProgressPage(QWidget):
         self.curves.show_runs([(each, trainer.traces[each.number]) for each in (*others, run)])
         self._show_unreadable(run)
         self.advice.setText("\n".join(run.advice))
-        self.advice.setVisible(bool(run.advice))
+        # It is for those who will rely on the model, and mend its shapes.
+        self.advice.setVisible(bool(run.advice) and not is_practice(run.plan))
         self.terms.setText(f"It starts from the shipped model, whose terms carry over: {run.terms}")
         self.terms.setToolTip(plain_tip(run.terms))
         self.terms.setVisible(bool(run.terms))

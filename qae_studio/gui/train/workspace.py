@@ -1,6 +1,7 @@
 """Train: a model of the user's own shapes, trained while the rest of the studio stays usable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,9 +25,16 @@ from qae_studio.gui.widgets import (
     row,
 )
 from qae_studio.gui.workspace import Studio, Workspace, refresher
-from qae_studio.modalities import MODALITIES, Modality, find_inputs, modality_of, training_modality
-from qae_studio.session.runs import Plan, Run, Trace, runs_folder
+from qae_studio.learning.settings import TrainSettings
+from qae_studio.modalities import MODALITIES, find_inputs, modality_of, training_modality
+from qae_studio.session.runs import Plan, Run, Trace
 from qae_studio.session.training import TrainingRuns
+from qae_studio.session.training_shapes import (
+    KIND,
+    practice_folder,
+    practice_settings,
+    write_practice_set,
+)
 
 _LANE = "runs"
 _FOLDER = "train/folder"
@@ -48,12 +56,6 @@ def _find(paths: Sequence[Path]) -> tuple[str, list[Path]]:
     return (paths[0].absolute() if only_folder else files[0].parent).name or "shapes", files
 
 
-def _practice_set(folder: Path, modality: Modality) -> Iterator[Path]:
-    from qae_studio.session.training_shapes import write_practice_set
-
-    return write_practice_set(folder, modality)
-
-
 class TrainWorkspace(Workspace):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
@@ -64,9 +66,10 @@ class TrainWorkspace(Workspace):
         self.progress = ProgressPage(studio, self.trainer)
         self.switch = Segments({"shapes": "Shapes", "runs": "Runs"})
         self.folder_button = button("Choose a folder…", "folder-open", role="primary")
-        self.practice_button = button("Try with generated chairs", "armchair")
+        self.practice_button = button("Try with generated ducks", "bird")
         self.invitation = Invitation("graduation-cap", self.folder_button, self.practice_button)
         self._title = ""
+        self._practice: TrainSettings | None = None  # as set for the generated shapes
         self._hint = ElidedLabel(role="muted")
         self._shapes = panel(row(self.grid, margin=8))
         self._stack = QStackedWidget()
@@ -97,16 +100,13 @@ class TrainWorkspace(Workspace):
         self.session.jobs.submit(_LANE, partial(_find, paths), on_done=self._take_files)
 
     def use_practice_set(self) -> None:
-        modality = training_modality(self.setup.settings())
-        folder = runs_folder() / (
-            "generated chairs" if modality.is_solid else "generated depth maps"
-        )
-        self.invitation.say("Making chairs…", "Each is turned at random.", offer=False)
-        self.setup.category.setText("chair")
+        settings = practice_settings(self.setup.settings().representation)
+        folder = practice_folder(settings.representation)
+        self.invitation.say(f"Making {KIND}s…", "Each is turned at random.", offer=False)
         self.session.jobs.submit(
             _LANE,
-            partial(_practice_set, folder, modality),
-            on_done=lambda upright: self._take_practice_set(folder, upright),
+            partial(write_practice_set, folder, settings),
+            on_done=partial(self._take_practice_set, folder, settings),
             on_finished=self._invite,
         )
 
@@ -119,6 +119,13 @@ class TrainWorkspace(Workspace):
         if shapes:  # a project or a model is for the window
             self.set_sources(shapes)
         return bool(shapes)
+
+    def start_over(self) -> None:
+        """The runs stay, and one that is training goes on."""
+        self._end_practice()
+        self.grid.show_files(())
+        if not self.trainer.active:
+            self.switch.choose("shapes")
 
     def set_presenting(self, presenting: bool) -> None:
         self._presenting = presenting
@@ -134,11 +141,29 @@ class TrainWorkspace(Workspace):
             return "A model is still training. You can resume it in Train the next time."
         return None
 
-    def _take_practice_set(self, folder: Path, upright: Sequence[Path]) -> None:
-        self.grid.set_marked(set(upright if self.setup.settings().has_poses else ()))
-        self.set_sources([folder])
+    def _take_practice_set(self, folder: Path, settings: TrainSettings, marks: list[Path]) -> None:
+        def take(found: tuple[str, list[Path]]) -> None:
+            self.grid.set_marked(set(marks))
+            self._take_files(found)
+            self._practice = settings
+            self.setup.set_settings(settings)
+            self.setup.category.setText(KIND)
+
+        self.session.jobs.submit(_LANE, partial(_find, [folder]), on_done=take)
+
+    def _end_practice(self) -> None:
+        """What was set for the generated shapes must not stay on for the user's own."""
+        if practice := self._practice:
+            self._practice, chosen = None, self.setup.settings()
+            usual = TrainSettings.usual(practice.representation)
+            left = (name for name, value in vars(practice).items() if value == vars(chosen)[name])
+            if chosen.representation == practice.representation:
+                self.setup.set_settings(replace(chosen, **{n: vars(usual)[n] for n in left}))
+            if self.setup.category.text() == KIND:
+                self.setup.category.clear()
 
     def _take_files(self, found: tuple[str, list[Path]]) -> None:
+        self._end_practice()
         self._title = found[0]
         if self._are_unsuited(found[1]):
             self.setup.choose_representation(modality_of(found[1]).representation)

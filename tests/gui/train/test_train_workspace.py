@@ -3,17 +3,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+import torch
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from qae_studio.geometry.cube import ROTATIONS
+from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
+from qae_studio.geometry.generated import generate
 from qae_studio.gui.theme import theme
 from qae_studio.inference.models import open_model
+from qae_studio.learning.dataset import Dataset, Example
 from qae_studio.learning.settings import TrainSettings
 from qae_studio.learning.training import Trainer
+from qae_studio.modalities import MESH
+from qae_studio.session import training_shapes
 from qae_studio.session.runs import list_runs
-from tests.gui.driving import click, drop, pause, pixels, settle, wait_until, write_shape
+from tests.gui.driving import click, drop, pause, pixels, press, settle, wait_until, write_shape
 from tests.gui.explore.exploring import answer_save, is_blue, rest
 
 TINY = TrainSettings(steps=30, batch_size=4, resolution=16, latent_size=16, distort=False)
@@ -63,6 +68,9 @@ def test_from_a_folder_to_a_model_in_explore(window, folder, tmp_path, monkeypat
     assert page.unreadable_button.isVisible() and "broken.obj" in page.unreadable.toPlainText()
     assert share_in_colour(page.curves, theme.colours.series[0]) > 0.002
     assert is_blue(pixels(page.previews.mean_view)).mean() > 0.02
+    assert is_blue(pixels(page.previews.crowd)).mean() > 0.005
+    click(page.previews.switch.buttons["pairs"])
+    settle(window)
     assert is_blue(np.array_split(pixels(page.previews.filmstrip), 2)[1]).any()
     assert train.trainer.run.plan.aligned == (folder / "00.ply",)
 
@@ -178,8 +186,44 @@ def test_running_out_of_memory_stops_the_run_and_it_can_be_resumed(window, folde
     assert train.trainer.traces[1].training[:, 0].tolist() == list(range(1, 31))
 
 
-def test_generated_chairs_come_with_upright_examples(window):
+def test_ducks_are_seen_to_gather_and_leave_no_settings_behind(window, folder, monkeypatch):
+    monkeypatch.setattr(training_shapes, "COUNT", 16)
     train = window.show_workspace("train")
+    trainer, previews = train.trainer, train.progress.previews
     click(train.practice_button)
     wait_until(train.setup.start_button.isEnabled)
-    assert len(train.grid.paths) == 120 and train.grid.marked == set(train.grid.paths[:3])
+    assert len(train.grid.paths) == 16 and train.grid.marked == {train.grid.paths[0]}
+    click(train.setup.start_button)
+    wait_until(lambda: trainer.step >= 14 or not trainer.active)
+    click(train.progress.cancel_button)
+    wait_until(lambda: not trainer.active)
+    trace, settings = trainer.traces[1], trainer.run.plan.settings
+    assert settings.from_scratch and not (settings.warm_start or train.progress.advice.isVisible())
+
+    def standing():
+        """The share on the floor whose grids, as they are turned, are ducks that stand upright."""
+        settle(window)
+        turns = (item.matrix[:3, :3] for item in previews.crowd.scene.items.values())
+        grids = map(rotate_grid, trace.shapes, map(nearest_rotation, turns))
+        return np.mean([grid.tobytes() in upright for grid in grids])
+
+    ducks = [MESH.packed_mesh(generate("duck", seed)) for seed in range(16)]
+    upright = Dataset(list(map(Example, ducks)), 32, torch.device("cpu")).grids(np.arange(16))
+    upright = {grid.tobytes() for grid in upright.bool().numpy()}
+    assert standing() > 0.8
+    slider = previews.timeline.slider
+    click(slider, QPoint(1, slider.height() // 2))
+    assert previews.timeline.step.text() == "Step 1" and standing() < 0.6
+    click(previews.timeline.replay)
+    wait_until(lambda: slider.value() > 0)
+
+    press(window, "Ctrl+N")
+    assert window.align.welcome.isVisible()
+    press(window, "Ctrl+4")
+    assert train.practice_button.isVisible() and train.setup.settings() == TrainSettings()
+    click(train.practice_button)
+    wait_until(train.setup.start_button.isEnabled)
+    train.setup.steps.setValue(700)
+    drop(window, [folder])
+    wait_until(lambda: len(train.grid.paths) == 12)
+    assert train.setup.settings() == TrainSettings(steps=700) and not train.setup.category.text()
