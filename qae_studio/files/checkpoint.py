@@ -8,6 +8,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from qae_studio.errors import FileError
+from qae_studio.files.archives import usable_path
+from qae_studio.files.places import stable_path
 from qae_studio.files.schema import Texts, checked
 from qae_studio.files.tensor_file import reading_tensors, write_tensors
 from qae_studio.learning.model import HistoryRow
@@ -44,7 +46,7 @@ def save_checkpoint(
     description = _Description(
         settings=asdict(trainer.settings),
         category=trainer.model.categories[0],
-        aligned=tuple(str(each.absolute()) for each in aligned),
+        aligned=tuple(str(stable_path(each).absolute()) for each in aligned),
         old_axes=old_axes,
         data=trainer.data.fingerprint,
         step=trainer.step,
@@ -58,7 +60,8 @@ def checkpoint_options(path: Path) -> Options:
     with reading_tensors(path, "checkpoint", FORMAT) as (_, description):
         stored = checked(description, _Description)
         settings = TrainSettings.from_dict(stored.settings)
-        return Options(settings, stored.category, list(map(Path, stored.aligned)), stored.old_axes)
+        aligned = [usable_path(Path(name)) for name in stored.aligned]
+        return Options(settings, stored.category, aligned, stored.old_axes)
 
 
 def restore_checkpoint(trainer: Trainer, path: Path) -> None:

@@ -298,7 +298,7 @@ def _decode_pose(given: dict[str, Any], **fields: Any) -> ManifestRow:
     fields["convert"] = parse_format(pose.convert) if pose.convert else None
     for name, key in _UNIT_KEYS.items():
         unit = fields.pop(key)
-        fields[name] = UNITS[parse_unit(unit)] if isinstance(unit, str) else unit
+        fields[name] = (or_default(unit, _Positive) or UNITS[parse_unit(unit)]) if unit else None
     if pose.convert and not given.get("output"):
         fields["output"] = PurePosixPath(fields["output"]).with_suffix(".glb").name
     row = ManifestRow(**fields)

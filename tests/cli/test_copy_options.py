@@ -185,7 +185,7 @@ def test_thumbnails_can_be_added_later_and_follow_their_copies():
 
 def test_a_typed_row_may_scale_and_convert():
     rows = [
-        {"source": "in/a.obj", "scale": 2, "units": "Millimetres"},
+        {"source": "in/a.obj", "scale": 2, "units": "Millimetres", "source_units": "0.002"},
         {"source": "in/a.fbx", "convert": "GLB", "up": "z"},
         {"source": "in/a.glb", "output": "b.glb", "units": "cubits"},
     ]
