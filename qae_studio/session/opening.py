@@ -37,7 +37,7 @@ def is_document(path: Path) -> bool:
 
 def open_document(session: Session, path: Path) -> None:
     """Raises StudioError, and then leaves the session as it was."""
-    path = path.absolute()
+    path, entries = path.absolute(), []
     if path.suffix.lower() == SUFFIX:
         project = read_project(path)
         rows = (
@@ -52,10 +52,16 @@ def open_document(session: Session, path: Path) -> None:
         )
         document, project_path = document.with_rows(rows), path
     else:
-        document, project_path = _from_manifest(path, session.document.model_path), None
+        entries, project_path = read_manifest(path), None
+        document = _from_manifest(entries, path, session.document.model_path)
     if max(len(document.rows), len(document.images)) > MOST_SHAPES:
         raise StudioError(TOO_MANY)
     session.start_over(document, project_path)
+    if odd := sum(_is_odd(entry.as_asked, document.export.copies) for entry in entries):
+        session.notify(
+            f"Rows with a scale or options of their own: {odd:,}. "
+            "Export treats all shapes alike; qae-studio apply repeats each row as it is."
+        )
     if missing := [path.name for path in session.document.rows if not os.path.lexists(path)]:
         names = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" * (len(missing) > 3))
         session.notify(f"Missing: {names}. Use File › Locate Missing Meshes.", "error")
@@ -131,8 +137,7 @@ def _shared_ending(a: Path, b: Path) -> int:
     return sum(takewhile(bool, map(operator.eq, a.parts[::-1], b.parts[::-1])))
 
 
-def _from_manifest(path: Path, model_path: Path | None) -> Document:
-    entries = read_manifest(path)
+def _from_manifest(entries: list[ManifestRow], path: Path, model_path: Path | None) -> Document:
     origins = {entry.origin or "keep" for entry in entries if entry.origin or _moves(entry)}
     origin: Origin = origins.pop() if len(origins) == 1 else "keep"
     export = ExportChoices("manifest", None, origin, path.parent, _copy_options(entries))
@@ -155,6 +160,12 @@ def _copy_options(entries: list[ManifestRow]) -> CopyOptions:
     units = names.pop() if len(names) == 1 and names <= UNITS.keys() and not convert else None
     bake, thumbnails = all(each.bake for each in posed), all(each.thumbnail for each in posed)
     return CopyOptions(None, units, bake, convert, thumbnails)
+
+
+def _is_odd(entry: ManifestRow, copies: CopyOptions) -> bool:
+    is_resized = entry.scale != 1 and not (entry.unit and (copies.units or copies.convert))
+    has_own_form = (entry.bake, entry.convert) != (copies.bake, copies.convert)
+    return entry.matrix is not None and (is_resized or has_own_form)
 
 
 def _image(path: Path, relative: Path, degrees: float | None) -> Row:

@@ -81,6 +81,7 @@ def test_every_way_of_exporting_gives_the_same_files(session, options, same):  #
     assert copies("window") == copies(OUT)
     opening.open_document(session, OUT / "alignment.json")
     stored = session.finish().document.export.copies
+    assert not any("of their own" in text for _, text in session.messages)
     export(session, ExportChoices("manifest", folder=Path("opened").absolute(), copies=stored))
     assert copies("opened") == copies(OUT)
 
@@ -183,7 +184,7 @@ def test_thumbnails_can_be_added_later_and_follow_their_copies():
     assert not np.array_equal(first, Image.open(OUT / names[2]))
 
 
-def test_a_typed_row_may_scale_and_convert():
+def test_a_typed_row_may_scale_and_convert(session):  # noqa: F811
     rows = [
         {"source": "in/a.obj", "scale": 2, "units": "Millimetres", "source_units": "0.002"},
         {"source": "in/a.fbx", "convert": "GLB", "up": "z"},
@@ -194,6 +195,8 @@ def test_a_typed_row_may_scale_and_convert():
     assert "not a unit" in run("apply", "typed.json", "--out", OUT).out
     written = [(row["output"], row["scale"], row.get("up")) for row in assert_manifest_agrees(OUT)]
     assert written == [("a.obj", 2, None), ("a-fbx.glb", 0.01, "+Y")]
+    opening.open_document(session, OUT / "alignment.json")
+    assert "of their own: 2" in session.messages[-1][1]
 
 
 def test_an_archive_s_members_are_named_by_it_and_outlive_the_cache(session, monkeypatch):  # noqa: F811
