@@ -53,10 +53,8 @@ class _Card(Marker):
         painter.save()
         painter.setPen(QPen(QColor(self.colour), 1))
         if view.depths(self.position) > view.near:
-            foot = QPointF(*view.pixels(self.position))
+            foot = QPointF(*view.pixels(self.position)) + QPointF(0, 3)
             painter.drawLine(foot, QPointF(self.rect.center().x(), self.rect.top()))
-            painter.setBrush(QColor(self.colour))
-            painter.drawEllipse(foot, 2, 2)
         painter.setBrush(QColor(colours.accent_soft if self.is_selected else colours.panel))
         painter.drawRoundedRect(self.rect, 8, 8)
         font = painter.font()
@@ -165,7 +163,7 @@ class TrueScale(QWidget):
         items = {}
         if self._person.value:
             place = placed(np.eye(3), feet[0])
-            items["person"] = Item(self._person.value, place, colours.accent, smooth=True)
+            items["person"] = Item(self._person.value, place, colours.series[0], smooth=True)
         step = min((view.width() - 12) // len(sizes), 132)
         left, top = (view.width() - step * len(sizes)) // 2 + 3, view.height() - _CARD_HEIGHT - 10
         rects = [QRect(left + n * step, top, step - 6, _CARD_HEIGHT) for n in range(len(sizes))]
