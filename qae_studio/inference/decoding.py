@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Surface = Shape | np.ndarray  # decoded from voxels, or a decoded picture
 S = TypeVar("S")
 
+MORPH_CAPTION = "Morph of the real meshes"
+
 
 @dataclass(frozen=True, eq=False)
 class GridDecoder:
@@ -40,6 +42,12 @@ class Interpolation(Generic[S]):
 
     def surfaces(self, steps: int) -> list[S]:
         return [self.surface(share) for share in np.linspace(0, 1, steps)]
+
+
+def decoder_captions(model: Model) -> tuple[str, str]:
+    """For the model's surfaces, and for the plain autoencoder's."""
+    own = "the quotient" if model.settings.loss == "quotient" else "your plain"
+    return f"Decoded by {own} autoencoder", "Decoded by a plain autoencoder"
 
 
 def why_no_baseline(model: Model, baseline: Model, categories: Sequence[str | None]) -> str:

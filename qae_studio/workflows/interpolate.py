@@ -1,13 +1,14 @@
 """Writing the shapes between two files, as meshes or depth maps, pictures and movies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from qae_studio.errors import FileError, UsageError
 from qae_studio.files.meshes import read_shape
-from qae_studio.inference.decoding import why_no_baseline
+from qae_studio.inference.decoding import MORPH_CAPTION, decoder_captions, why_no_baseline
 from qae_studio.inference.models import open_baseline
 from qae_studio.modalities import MESH, open_model_for
 from qae_studio.workflows import morph, movie
@@ -85,10 +86,12 @@ def run_interpolate(request: InterpolateRequest) -> Iterator[Path | Note]:
             )
 
     film, saved = movie.Film(request.size), lines[:1]
-    save = morph.save_mesh if request.morph else modality.save
+    save: Callable[[Path, Any], None] = morph.save_mesh if request.morph else modality.save
     if request.morph:
         morphing = morph.Morphing.between(samples, poses)
-        film = replace(film, series=morph.SERIES, captions=morph.captions(model))
+        film = replace(
+            film, series=morph.SERIES, captions=(MORPH_CAPTION, *decoder_captions(model))
+        )
         lines, saved = [morphing, *lines], [morphing.for_files()]
     for number, path in enumerate(steps):
         save(path, saved[0].surface(number / (request.steps - 1)))

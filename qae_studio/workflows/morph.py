@@ -26,15 +26,6 @@ if TYPE_CHECKING:
 SERIES = (None, 0, 1)  # the morph in its own colours, then the model's and the plain autoencoder's
 
 
-def captions(model: Model) -> tuple[str, str, str]:
-    own = "the quotient" if model.settings.loss == "quotient" else "your plain"
-    return (
-        "Morph of the real meshes",
-        f"Decoded by {own} autoencoder",
-        "Decoded by a plain autoencoder",
-    )
-
-
 def morph_steps(
     first: Shape,
     second: Shape,

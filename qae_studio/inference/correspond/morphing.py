@@ -18,7 +18,7 @@ from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.inference.correspond.colouring import colour_at_vertices, vertex_colours
 from qae_studio.inference.correspond.facing import SAME_PLACE
-from qae_studio.inference.correspond.subdividing import MOST_NEW_FACES, joined_faces, subdivided
+from qae_studio.inference.correspond.subdividing import joined_faces, subdivided
 from qae_studio.inference.correspond.surfaces import SAMPLES, Surface, box_of, prepare
 from qae_studio.render.look import drawn_parts
 from qae_studio.render.scene import Item
@@ -98,7 +98,7 @@ class Morph:
     _flows: tuple[_Flow, _Flow] | None  # None between two that coincide
     _centres: np.ndarray
     _sizes: np.ndarray
-    new_faces: int = MOST_NEW_FACES  # that each mesh may gain, in order to bend
+    most_faces: int | None = None  # to which each mesh is subdivided, in order to bend
 
     def frame(self, time: float, unit: bool = False) -> Shape:
         """At 0 and 1, the very shapes that it was made from; its size and place go between theirs.
@@ -143,7 +143,7 @@ class Morph:
 
     @cached_property
     def _pieces(self) -> list[list[_Piece]]:
-        meshes = [drawn_parts(Item(subdivided(end, self.new_faces))) for end in self._unit_ends]
+        meshes = [drawn_parts(Item(subdivided(end, self.most_faces))) for end in self._unit_ends]
         colours = [[vertex_colours(part) for part in parts] for parts in meshes]
         sides: list[list[_Piece]] = [[], []]
         for own, other in ((0, 1), (1, 0)):

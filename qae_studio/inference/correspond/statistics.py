@@ -48,6 +48,7 @@ class Bending:
 class Statistics:
     members: tuple[Placed, ...]
     points: np.ndarray  # (N, P, 3): the same P points on each real surface, in its own coordinates
+    aligned: np.ndarray  # (N, P, 3): the same, about the middle of its box, in diagonals
     quality: np.ndarray  # (N, P)
     flagged: np.ndarray  # (N, P)
     shares: np.ndarray  # (M,): of the whole variance, largest first
@@ -55,10 +56,10 @@ class Statistics:
     distances: np.ndarray  # (N,): the root mean square of its points' from the mean, in diagonals
     typical: int  # the member whose mesh, bent to the mean, best stands for the mean shape
 
-    def bending(self, member: int, shape: Shape | None = None) -> Bending:
+    def bending(self, member: int, shape: Shape | None = None, faces: int | None = None) -> Bending:
         """`shape` is that member as it was prepared, if it is wanted with its colours."""
         placed = self.members[member]
-        mesh, size = subdivided(shape or placed.surface.shape), placed.surface.diagonal
+        mesh, size = subdivided(shape or placed.surface.shape, faces), placed.surface.diagonal
         cells = (placed.to_reference(mesh.vertices) / REACH + 1) / 2 * (_FIELD_SIDE - 1)
         # Both ends are read from the lattice, so that its coarseness cancels.
         to_mean = interpolated(self._fields[0] - _field(placed), cells)
@@ -102,7 +103,7 @@ def statistics(members: Sequence[Placed], points: int = 512, modes: int = 8) -> 
     shares = sizes[:count] ** 2 / np.square(sizes).sum()
     distances = np.linalg.norm(offsets, axis=1)
     return Statistics(
-        tuple(members), landed, quality[:, kept], flagged, shares, scores, distances, typical
+        tuple(members), landed, unit, quality[:, kept], flagged, shares, scores, distances, typical
     )
 
 

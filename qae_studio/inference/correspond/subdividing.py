@@ -8,11 +8,11 @@ from qae_studio.geometry.distance import skin
 from qae_studio.geometry.shape import Part, Shape
 
 _LIMITS = (*(0.5 ** np.arange(1, 6, 0.5)), 0.02, 0.02)  # of an edge, by the longest side
-MOST_NEW_FACES = 60_000
+_MOST_NEW_FACES = 60_000
 
 
-def subdivided(shape: Shape, new_faces: int = MOST_NEW_FACES) -> Shape:
-    """Edges are halved down to a fiftieth of its size, as far as `new_faces` more allow.
+def subdivided(shape: Shape, most_faces: int | None = None) -> Shape:
+    """Edges are halved down to a fiftieth of its size, up to `most_faces` or else 60,000 more.
 
     Colours and textures stay. If it has parts, its vertices are theirs, one part after another.
     """
@@ -20,7 +20,7 @@ def subdivided(shape: Shape, new_faces: int = MOST_NEW_FACES) -> Shape:
     parts = shape.parts or (Part(shape.vertices, shape.faces),)
     rows = [_rows(part, number) for number, part in enumerate(parts)]
     table, faces = np.vstack(rows), joined_faces(parts)
-    most, size = len(faces) + new_faces, shape.extents().max()
+    most, size = most_faces or len(faces) + _MOST_NEW_FACES, shape.extents().max()
     for limit in _LIMITS:
         corners = table[:, :3][faces]
         lengths = np.linalg.norm(corners - np.roll(corners, -1, axis=1), axis=2)
