@@ -11,8 +11,11 @@ from qae_studio.gui.depth.pictures import DepthThumbnails
 from qae_studio.gui.depth.reconstruction import DepthReconstructionPage
 from qae_studio.gui.depth.view import DecodedDepthView
 from qae_studio.gui.explore.decoded_view import DecodedView
+from qae_studio.gui.explore.interpolation import InterpolationPage
 from qae_studio.gui.explore.mesh_invitation import MeshInvitation
+from qae_studio.gui.explore.morph_page import MorphPage
 from qae_studio.gui.explore.reconstruction import ReconstructionPage
+from qae_studio.gui.explore.statistics_page import StatisticsPage
 from qae_studio.gui.explore.surface_reconstruction import SurfaceReconstructionPage
 from qae_studio.gui.invitation import Invitation
 from qae_studio.gui.thumbnails import Thumbnails
@@ -27,10 +30,12 @@ class ModalityViews:
     shipped_model: str
     thumbnails: Callable[[Studio], Thumbnails]
     decoded: type[DecodedView]
+    interpolation: type[InterpolationPage]
     reconstruction: type[ReconstructionPage]
     invitation: Callable[[Studio], Invitation]  # for Explore, while the shelf is empty
     # In place of Align's own gallery and stage. It is given the Export action.
     align_page: Callable[[Studio, QAction], DepthAlignPage] | None = None
+    statistics: type[StatisticsPage] | None = None
 
 
 VIEWS: dict[Representation, ModalityViews] = {
@@ -40,8 +45,10 @@ VIEWS: dict[Representation, ModalityViews] = {
         "Shipped model",
         lambda studio: studio.thumbnails,
         DecodedView,
+        MorphPage,
         SurfaceReconstructionPage,
         MeshInvitation,
+        statistics=StatisticsPage,
     ),
     "depth": ModalityViews(
         "Depth maps",
@@ -49,6 +56,7 @@ VIEWS: dict[Representation, ModalityViews] = {
         "Shipped depth model",
         lambda studio: DepthThumbnails(studio.session, studio.renderer),
         DecodedDepthView,
+        InterpolationPage,
         DepthReconstructionPage,
         DepthInvitation,
         DepthAlignPage,

@@ -27,10 +27,14 @@ class Item:
     smooth: bool = False  # for closed surfaces that face outward; otherwise edges stay sharp
     opacity: float = 1.0
     shadow: bool = True
+    is_open: bool = False  # though `smooth`, it shows both sides of its faces
 
     def same_as(self, other: "Item") -> bool:
         same_data = self.shape is other.shape and self.colours is other.colours
-        looks = [(each.colour, each.smooth, each.opacity, each.shadow) for each in (self, other)]
+        looks = [
+            (each.colour, each.smooth, each.opacity, each.shadow, each.is_open)
+            for each in (self, other)
+        ]
         return (
             same_data
             and looks[0] == looks[1]

@@ -39,14 +39,14 @@ def surface_points(shape: Shape, count: int) -> np.ndarray:
     return np.einsum("nk,nkd->nd", weights, shape.vertices[faces]).astype(np.float32)
 
 
-def lighten(shape: Shape) -> Shape:
+def lighten(shape: Shape, most_faces: int = MOST_FACES) -> Shape:
     """A drawable shape with fewer triangles and points, and small textures."""
     parts = shape.parts or (Part(shape.vertices, shape.faces),)
     stride = -(-sum(len(part.vertices) for part in parts if not len(part.faces)) // MOST_POINTS)
-    too_many = len(shape.faces) > MOST_FACES
+    too_many = len(shape.faces) > most_faces
     for cells in _LATTICES[too_many:]:
         lighter = [_merged(p, cells) if len(p.faces) else _thinned(p, stride) for p in parts]
-        if sum(len(part.faces) for part in lighter) <= MOST_FACES:
+        if sum(len(part.faces) for part in lighter) <= most_faces:
             break
     lighter = [part for part in lighter if len(part.vertices)] or list(parts)
     starts = np.cumsum([0] + [len(part.vertices) for part in lighter], dtype=np.int32)
@@ -73,16 +73,16 @@ def _merged(part: Part, cells: int) -> Part:
     faces = clusters[part.faces]
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
     used, corners = np.unique(faces, return_inverse=True)
-    return _picked(part, firsts[used], corners.reshape(-1, 3).astype(np.int32))
+    return picked(part, firsts[used], corners.reshape(-1, 3).astype(np.int32))
 
 
 def _thinned(part: Part, stride: int) -> Part:
     # A plain stride can fall in step with a scanner's rows.
     order = np.random.default_rng(0).permutation(len(part.vertices))
-    return _picked(part, order[:: max(stride, 1)], part.faces)
+    return picked(part, order[:: max(stride, 1)], part.faces)
 
 
-def _picked(part: Part, kept: np.ndarray, faces: np.ndarray) -> Part:
+def picked(part: Part, kept: np.ndarray, faces: np.ndarray) -> Part:
     return replace(
         part,
         vertices=part.vertices[kept],

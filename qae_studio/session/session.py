@@ -135,7 +135,9 @@ class Session(SessionState):
 
     def library(self) -> Library | None:
         entries = {
-            path: Encoded(path, row.category, found.rotation, found.grid, found.code, row.doubtful)
+            path: Encoded(
+                path, row.category, found.rotation, found.grid, found.code, row.doubtful, row
+            )
             for path, row in self.rows.items()
             if (found := self.encodings.get(path))
         }

@@ -51,6 +51,7 @@ class SessionState:
         self.history = History(Document())
         self.surveys = Surveys()
         self.selected: Path | None = None
+        self.selection: list[Path] = []  # every shape that is selected in the gallery
         self.shown: Representation = "voxels"  # which shelf Align and Explore show
         self.project_path: Path | None = None
         # A file stays here when its row goes, so that an undo need not read it again.

@@ -186,7 +186,8 @@ class ShapeTiles(SectionView):
             self.picked.emit()
 
     def _lead_session(self) -> None:
-        if self._following or not (paths := self._selected()):
+        self._session.selection = paths = self._selected()
+        if self._following or not paths:
             return
         current = self.currentIndex()
         is_current = current.isValid() and self.selectionModel().isSelected(current)

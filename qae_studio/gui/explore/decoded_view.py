@@ -32,22 +32,26 @@ class DecodedView(View3D):
         self.surface: Surface | None = None
         self._studio = studio
         self._series = series
-        self._frame_ms = frame_ms
+        self._frame_ms = self._next_ms = frame_ms
         self._wanted: Callable[[], Surface] | None = None
         self._decoding = False
         self._pace = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._pace.timeout.connect(self._start)
         theme.changed.connect(self._show_surface)
 
-    def follow(self, decode: Callable[[], Surface]) -> None:
+    def follow(self, decode: Callable[[], Surface], frame_ms: int | None = None) -> None:
         """Shows what `decode` returns, in the background, unless a newer call comes first."""
-        self._wanted = decode
+        self._wanted, self._next_ms = decode, frame_ms or self._frame_ms
+        if self._pace.remainingTime() > self._next_ms:
+            self._pace.start(self._next_ms)
+        if self._refine.isActive():  # more is coming, so no frame is worth drawing finely
+            self._refine.start()
         self._start()
 
     def _start(self) -> None:
         if self._wanted and not self._decoding and not self._pace.isActive():
             work, self._wanted, self._decoding = self._wanted, None, True
-            self._pace.start(self._frame_ms if self._studio.renderer.is_software else _GPU_FRAME_MS)
+            self._pace.start(self._next_ms if self._studio.renderer.is_software else _GPU_FRAME_MS)
             jobs = self._studio.session.jobs
             jobs.submit(LANE, work, on_done=self._take, on_finished=self._finished)
 

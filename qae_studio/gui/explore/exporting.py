@@ -21,6 +21,7 @@ from qae_studio.render.look import Palette
 LANE = "export-explore"
 _MESHES = {"PLY mesh": ".ply", "OBJ mesh": ".obj", "STL mesh": ".stl", "glTF binary": ".glb"}
 _PICTURES = {"PNG image": ".png", "JPEG image": ".jpg"}
+_TABLES = {"CSV table": ".csv", "NumPy arrays": ".npz"}
 _MOVIES = {"MP4 video": ".mp4", "Animated GIF": ".gif"}
 
 
@@ -32,14 +33,19 @@ class _Kind:
     size: int = 0  # pixels a shape
     needs_line: bool = False
     is_solid: bool | None = None  # only for surfaces, or only for pictures
+    needs_writer: bool = False  # of the page's own
 
-    def suits(self, exhibit: Exhibit | None) -> bool:
-        is_solid = not (exhibit and isinstance(exhibit.surfaces[0], np.ndarray))
+    def suits(self, key: str, exhibit: Exhibit | None) -> bool:
+        if self.needs_writer:
+            return bool(exhibit and key in exhibit.writers)
+        is_solid = not (exhibit and any(isinstance(s, np.ndarray) for s in exhibit.surfaces))
         has_line = bool(exhibit and exhibit.lines)
         return self.is_solid in (None, is_solid) and (has_line or not self.needs_line)
 
 
 KINDS = {
+    "mean": _Kind("Mean mesh…", "cube", _MESHES, needs_writer=True),
+    "points": _Kind("Corresponding points…", "table", _TABLES, needs_writer=True),
     "mesh": _Kind("Mesh…", "cube", _MESHES, is_solid=True),
     "image": _Kind("Depth map, 64×64…", "image-square", {"PNG image": ".png"}, is_solid=False),
     "still": _Kind("Still…", "image", _PICTURES, 1024),
@@ -53,17 +59,21 @@ def _write(kind: str, exhibit: Exhibit, path: Path, palette: Palette) -> Iterato
     """Yields the share of a movie that is drawn, so that quitting need not wait for it."""
     from qae_studio.workflows import movie
 
-    film = movie.Film(KINDS[kind].size, exhibit.camera, palette)
+    film = movie.Film(KINDS[kind].size, exhibit.camera, palette, exhibit.series, exhibit.captions)
+    if kind in exhibit.writers:
+        exhibit.writers[kind](path)
+        return
+    surfaces = exhibit.surfaces or [line.surface(exhibit.share) for line in exhibit.lines]
     if kind in ("mesh", "image"):
-        modality_of([path]).save(path, exhibit.surfaces[0])
+        modality_of([path]).save(path, surfaces[0])
     elif kind == "still":
-        movie.save_picture(path, film.still(exhibit.surfaces))
+        movie.save_picture(path, film.still(surfaces))
     elif kind == "filmstrip":
         movie.save_picture(path, film.filmstrip(exhibit.lines, FILM_STEPS))
     else:
         sweeps = kind == "movie"
         frames: list[np.ndarray] = []
-        for frame in film.sweep(exhibit.lines) if sweeps else film.turntable(exhibit.surfaces):
+        for frame in film.sweep(exhibit.lines) if sweeps else film.turntable(surfaces):
             frames.append(frame)
             yield len(frames) / (movie.SWEEP_FRAMES if sweeps else movie.TURNTABLE_FRAMES)
         movie.save_movie(path, movie.there_and_back(frames) if sweeps else frames)
@@ -87,7 +97,7 @@ class ExportMenu(QMenu):
         exhibit = self._exhibit()
         for key, action in self.choices.items():
             action.setEnabled(exhibit is not None)
-            action.setVisible(KINDS[key].suits(exhibit))
+            action.setVisible(KINDS[key].suits(key, exhibit))
 
     def _export(self, kind: str) -> None:
         if not (exhibit := self._exhibit()):

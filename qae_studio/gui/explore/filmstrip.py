@@ -33,7 +33,7 @@ class Filmstrip(QWidget):
     scrubbed = Signal(float)  # 0 at the first column, 1 at the last
 
     def __init__(self, renderer: Renderer, series: Sequence[int | None]) -> None:
-        """`series` has each row's colour, as an index into the theme's; None is clay."""
+        """`series` has each row's colour, as an index into the theme's; None is their own."""
         super().__init__()
         self.rows: Sequence[Sequence[Surface]] = ()
         self._renderer = renderer
@@ -50,7 +50,10 @@ class Filmstrip(QWidget):
     def columns(self) -> int:
         return len(self.rows[0]) if self.rows else 0
 
-    def set_rows(self, rows: Sequence[Sequence[Surface]]) -> None:
+    def set_rows(
+        self, rows: Sequence[Sequence[Surface]], series: Sequence[int | None] = ()
+    ) -> None:
+        self._series = series or self._series
         if [len(row) for row in rows] != [len(row) for row in self.rows]:
             self._pictures.clear()
         self.rows = rows
@@ -85,14 +88,14 @@ class Filmstrip(QWidget):
         colours, scale = theme.colours, self.devicePixelRatioF()
         radius = framing_radius(surface for surfaces in self.rows for surface in surfaces)
         for row, (surfaces, series) in enumerate(zip(self.rows, self._series, strict=False)):
-            colour = colours.clay if series is None else colours.series[series]
+            colour = None if series is None else colours.series[series]
             for column, surface in enumerate(surfaces):
                 if not isinstance(surface, Shape):
                     image = depth_image(surface, round(self._side() * scale), series)
                     self._store((row, column), image)
                     continue
                 scene = Scene(camera=self._camera, radius=radius, floor=None)
-                if surface.is_mesh:
+                if len(surface.vertices):
                     item = Item(surface, colour=colour, smooth=True)
                     scene = replace(scene, items={"shape": item}, floor=surface.bounds()[0, 1])
                 side = round(self._side())
@@ -101,8 +104,9 @@ class Filmstrip(QWidget):
                 self._renderer.picture((id(self), row, column), request, done)
 
     def _store(self, place: tuple[int, int], image: QImage) -> None:
-        self._pictures[place] = image
-        self.update()
+        if place[0] < len(self.rows):
+            self._pictures[place] = image
+            self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._later.start()

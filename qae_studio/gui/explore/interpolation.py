@@ -24,10 +24,11 @@ from qae_studio.gui.theme import theme
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.view3d.view import link_cameras
 from qae_studio.gui.widgets import (
-    ElidedLabel,
+    STRETCH,
     Slider,
     button,
     column,
+    holder,
     label,
     panel,
     plain_tip,
@@ -35,7 +36,7 @@ from qae_studio.gui.widgets import (
     tool_button,
 )
 from qae_studio.gui.workspace import Studio
-from qae_studio.inference.decoding import Interpolation, Surface, why_no_baseline
+from qae_studio.inference.decoding import Interpolation, Surface, decoder_captions, why_no_baseline
 from qae_studio.learning.settings import Representation
 from qae_studio.modalities import Modality
 from qae_studio.session.derived import Latest
@@ -99,16 +100,13 @@ class InterpolationPage(Page):
         self._choosing = 0  # the end that the pop-up is for
         self._phase = 0.0  # of the playback: 0 at A, 1 at B, 2 at A again
         self._last_phase = math.inf
+        self._is_opening_due = True
+        self._captions: Sequence[str] = ()
         self._clock = QElapsedTimer()
         self._ticker = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
 
         self.view = view(studio)
-        self.plain_view = view(
-            studio,
-            "Plain autoencoder, on the shapes as they came",
-            series=1,
-            frame_ms=72 if shelf.modality.is_solid else 24,
-        )
+        self.plain_view = view(studio, series=1, frame_ms=72 if shelf.modality.is_solid else 24)
         self.filmstrip = Filmstrip(studio.renderer, series=(0, 1))
         self.slider = Slider()
         self.slider.setAccessibleName("From the first shape to the second")
@@ -125,7 +123,7 @@ class InterpolationPage(Page):
         self.compare.setToolTip(
             plain_tip("The same interpolation without the quotient, on the shapes as they came")
         )
-        self.note = ElidedLabel(role="muted")
+        self.note = label(role="muted", wrap=True)
         self.shuffle = button("Another pair", "shuffle", tip="Two shapes of one kind, at random")
         self._percent = label("0%", "muted")
         self._lay_out()
@@ -135,16 +133,20 @@ class InterpolationPage(Page):
         theme.set_icon(self.play, "play-fill", "accent")
         self._percent.setFixedWidth(34)
         self._percent.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.note.setIndent(6)
+        self.note.hide()
         self.filmstrip.setCursor(Qt.CursorShape.PointingHandCursor)
         self.plain_view.hide()
-        tools = row(self.note, self.compare, self.shuffle, spacing=12)
-        tools.setStretch(0, 1)
-        self.tools.setLayout(tools)
+        self._tools = row(STRETCH, self.compare, self.shuffle, spacing=12)
+        self.tools.setLayout(self._tools)
         self._transport = row(tool_button(self.play), self.slider, self._percent, spacing=4)
         middle = column(self.filmstrip, self._transport, spacing=2)
         self._strip = panel(row(self.tiles[0], middle, self.tiles[1], spacing=12, margin=10))
-        self.setLayout(column(row(self.view, self.plain_view), self._strip))
+        self._decoders = row(self.view, self.plain_view)
+        self._decoded = holder(column(self._decoders, self.note))
+        self._stage = row()
+        self._stage.addWidget(self._decoded, 2)
+        self.setLayout(column(self._stage, self._strip))
         self.setFocusProxy(self.slider)
 
     def _connect(self) -> None:
@@ -176,8 +178,7 @@ class InterpolationPage(Page):
         if self._chosen and not all(map(self.shelf.holds, self._chosen)):
             self._chosen = None
         if self._chosen is None:
-            shapes = library.showcase()[:_AUDITIONED]
-            shapes = shapes * 2 if len(shapes) == 1 else shapes
+            shapes = self._opening(library)
         else:
             shapes = [library.entries[path] for path in self._chosen if path in library.entries]
         if len(shapes) > 1:
@@ -191,8 +192,17 @@ class InterpolationPage(Page):
     def exhibit(self) -> Exhibit | None:
         views = (self.view, self.plain_view)[: len(self._lines())]
         surfaces = [view.surface for view in views if view.surface is not None]
-        name = "-to-".join(path.stem for path in self.ends)
-        return Exhibit(name, surfaces, self.view.camera, self._lines()) if surfaces else None
+        return (
+            Exhibit(self._name(), surfaces, self.view.camera, self._lines()) if surfaces else None
+        )
+
+    def _name(self) -> str:
+        return "-to-".join(path.stem for path in self.ends)
+
+    def _opening(self, library: Library) -> Sequence[Encoded]:
+        """The shapes among which the first pair is chosen."""
+        shapes = library.showcase()[:_AUDITIONED]
+        return shapes * 2 if len(shapes) == 1 else shapes
 
     def _lines(self) -> Sequence[Interpolation]:
         return self._pair.lines[: 1 + self.compare.isChecked()] if self._pair else ()
@@ -201,11 +211,19 @@ class InterpolationPage(Page):
         return self.thumbnails.get(path, np.eye(3))
 
     def _take_pair(self) -> None:
-        first_time, self._pair = self._pair is None, self._prepared.value or self._pair
+        self._pair = self._prepared.value or self._pair
         self._show_pair()
-        if first_time and self.isVisible() and self._chosen is None:
-            self.play.setChecked(True)
-            self._last_phase = 1.5  # to B, and back to the middle, where there is most to see
+
+    def _open_if_due(self) -> None:
+        if self._is_opening_due and self._can_play:
+            self._is_opening_due = False
+            if self.isVisible() and self._chosen is None:
+                self.play.setChecked(True)
+                self._last_phase = 1.5  # to B, and back to the middle, where there is most to see
+
+    @property
+    def _can_play(self) -> bool:
+        return self._pair is not None
 
     def _show_pair(self) -> None:
         if not (pair := self._pair):
@@ -215,15 +233,21 @@ class InterpolationPage(Page):
             tile.setToolTip(plain_tip(f"{entry.path}\nAs it lies in its file. Click to change."))
         self.compare.setVisible(not pair.why_not_plain)
         self.note.setText(_remark(pair, self._library))
-        self.note.setToolTip(plain_tip(self.note.text()))
-        quotient = pair.lines[0].decoder.model.settings.loss == "quotient"
-        self.view.set_caption("Quotient autoencoder" if quotient else "Your plain autoencoder")
+        self.note.setVisible(bool(self.note.text()))
+        self._captions = own, plain = decoder_captions(pair.lines[0].decoder.model)
+        self.view.set_caption(own)
+        self.plain_view.set_caption(f"{plain}, from the poses as they came")
         self.plain_view.setVisible(len(self._lines()) > 1)
-        self.filmstrip.set_rows(pair.film[: len(self._lines())])
         radius = framing_radius(surface for surfaces in pair.film for surface in surfaces)
         for view in (self.view, self.plain_view):
             view.set_scene(radius=radius)
+        self._show_films()
         self._decode()
+
+    def _show_films(self) -> None:
+        if self._pair:
+            self.filmstrip.set_rows(self._pair.film[: len(self._lines())], (0, 1))
+            self._open_if_due()
 
     def _slid(self) -> None:
         self.play.setChecked(False)
@@ -234,10 +258,13 @@ class InterpolationPage(Page):
         self._decode()
 
     def _decode(self) -> None:
-        share, lines = self.slider.value() / NOTCHES, self._lines()
+        share = self.slider.value() / NOTCHES
         self._percent.setText(f"{share:.0%}")
         self.filmstrip.set_mark(share)
-        for view, line in zip((self.view, self.plain_view), lines, strict=False):
+        self._follow(share)
+
+    def _follow(self, share: float) -> None:
+        for view, line in zip((self.view, self.plain_view), self._lines(), strict=False):
             view.follow(partial(line.surface, share))
 
     def _set_playing(self, playing: bool) -> None:

@@ -13,6 +13,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from qae_studio.gui.explore.decoded_view import DecodedView
+from qae_studio.gui.explore.deviation_slider import DeviationSlider
 from qae_studio.gui.explore.map_canvas import MapCanvas
 from qae_studio.gui.explore.map_tables import ColourChoice
 from qae_studio.gui.explore.neighbours import Neighbours
@@ -22,7 +23,6 @@ from qae_studio.gui.widgets import (
     GAP,
     STRETCH,
     ElidedLabel,
-    Slider,
     button,
     column,
     label,
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     from qae_studio.learning.model import Model
 
 DIRECTIONS = 5
-_NOTCHES_PER_DEVIATION = 100
 _DEVIATIONS = 2
 _FEWEST_FOR_DIRECTIONS = 3  # a smaller category takes the directions of the whole map
 
@@ -69,17 +68,6 @@ def _prepare(modality: Modality, model: Model, entries: Sequence[Encoded]) -> _C
     return _Chart(entries, build_map(codes), decoder, directions)
 
 
-def _direction_slider(number: int) -> Slider:
-    slider, reach = Slider(), _DEVIATIONS * _NOTCHES_PER_DEVIATION
-    slider.setRange(-reach, reach)
-    slider.setSingleStep(reach // 20)
-    slider.setPageStep(reach // 4)
-    slider.setStyleSheet("QSlider::sub-page:horizontal { background: none; }")  # zero is central
-    slider.setAccessibleName(f"Direction {number}")
-    slider.setToolTip(f"Up to {_DEVIATIONS} standard deviations each way")
-    return slider
-
-
 class MapPage(Page):
     def __init__(
         self, studio: Studio, shelf: Shelf, thumbnails: Thumbnails, view: type[DecodedView]
@@ -100,7 +88,9 @@ class MapPage(Page):
         self.category = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.category.setToolTip("Which shapes the map shows")
         self.colours = ColourChoice(studio, shelf)
-        self.sliders = [_direction_slider(number + 1) for number in range(DIRECTIONS)]
+        self.sliders = [
+            DeviationSlider(f"Direction {n + 1}", _DEVIATIONS) for n in range(DIRECTIONS)
+        ]
         self.reset = button("Reset", role="link", tip="Put the sliders back in the middle")
         self._shares = [label(role="muted") for _ in self.sliders]
         self._heading = ElidedLabel("Main directions", "section")
@@ -239,8 +229,8 @@ class MapPage(Page):
             or chart.decoder.model is not library.model
         ):
             return
-        notches = np.array([slider.value() for slider in self.sliders[: len(self._axes)]])
-        code = self._code + notches / _NOTCHES_PER_DEVIATION @ self._axes
-        self.reset.setVisible(bool(notches.any()))
-        self.neighbours.show_nearest(library, code, but=None if notches.any() else self._on_shape)
+        moves = np.array([slider.deviations for slider in self.sliders[: len(self._axes)]])
+        code = self._code + moves @ self._axes
+        self.reset.setVisible(bool(moves.any()))
+        self.neighbours.show_nearest(library, code, but=None if moves.any() else self._on_shape)
         self.view.follow(partial(chart.decoder.surface, code))

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from qae_studio.gui.thumbnails import Thumbnails
 from qae_studio.gui.workspace import Studio
-from qae_studio.inference.decoding import Interpolation, Surface
+from qae_studio.inference.decoding import Surface
 from qae_studio.render.scene import Camera
 from qae_studio.session.library import Library
 from qae_studio.session.shelf import Shelf
+
+if TYPE_CHECKING:
+    from qae_studio.workflows.movie import Transition
 
 LANE = "explore"  # for what follows the pointer
 SLOW_LANE = "explore-prepare"  # for what must not hold that up
@@ -23,9 +28,14 @@ class Exhibit:
     """What a page shows, for export."""
 
     name: str
-    surfaces: Sequence[Surface]  # the first is the model's
+    surfaces: Sequence[Surface]  # from left to right
     camera: Camera
-    lines: Sequence[Interpolation] = ()
+    lines: Sequence[Transition] = ()
+    share: float = 0.0  # with no surfaces, they are taken this far along the lines
+    series: Sequence[int | None] = (0, 1)  # as a Film's
+    captions: Sequence[str] = ()
+    # By the export's name, those that the page writes itself.
+    writers: Mapping[str, Callable[[Path], object]] = field(default_factory=dict)
 
 
 class Page(QWidget):

@@ -5,14 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.gui.explore.decoded_view import decoded_item
 from qae_studio.gui.explore.filmstrip import framing_radius
+from qae_studio.gui.explore.heat import HeatScale, heat_colours
 from qae_studio.gui.explore.page import Exhibit
 from qae_studio.gui.explore.reconstruction import ReconstructionPage
 from qae_studio.gui.theme import theme
@@ -27,30 +25,6 @@ if TYPE_CHECKING:
     from qae_studio.inference.surfaces import SurfaceComparison
 
 WORST = 0.08  # of the shape's length: the top of the colour scale
-# Darker at every step, so that the order survives colour blindness and grey print.
-_STOPS = (0.0, 0.2, 0.45, 0.7, 1.0)
-_RAMP = np.array([(200, 207, 221), (205, 207, 205), (247, 190, 74), (232, 96, 44), (158, 14, 56)])
-
-
-def error_colours(errors: np.ndarray) -> np.ndarray:
-    channels = [np.interp(errors / WORST, _STOPS, channel) for channel in _RAMP.T]
-    return np.stack(channels, axis=1).astype(np.uint8)
-
-
-class _Scale(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFixedSize(132, 10)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        ramp = QLinearGradient(0, 0, self.width(), 0)
-        for stop, colour in zip(_STOPS, _RAMP.tolist(), strict=True):
-            ramp.setColorAt(stop, QColor(*colour))
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(ramp)
-            painter.drawRoundedRect(QRectF(self.rect()), 5, 5)
 
 
 class SurfaceReconstructionPage(ReconstructionPage):
@@ -61,7 +35,7 @@ class SurfaceReconstructionPage(ReconstructionPage):
         self.overlay = QCheckBox("Error overlay")
         self.overlay.setChecked(True)
         self.overlay.setToolTip(plain_tip("Colour each surface by its distance from the other"))
-        scale = label("0", "muted"), _Scale(), label(f"{WORST:.0%} of its length", "muted")
+        scale = label("0", "muted"), HeatScale(), label(f"{WORST:.0%} of its length", "muted")
         for part in scale:
             self.overlay.toggled.connect(part.setVisible)
         self.tools.setLayout(row(STRETCH, *scale, 12, self.overlay, 4, spacing=6))
@@ -84,8 +58,8 @@ class SurfaceReconstructionPage(ReconstructionPage):
         if self.overlay.isChecked():
             captions = f"{name}: what is missed", "Reconstruction: what is added"
             items = [
-                Item(found.source, colours=error_colours(found.missed), smooth=True),
-                Item(found.decoded, colours=error_colours(found.added), smooth=True),
+                Item(found.source, colours=heat_colours(found.missed / WORST), smooth=True),
+                Item(found.decoded, colours=heat_colours(found.added / WORST), smooth=True),
             ]
         else:
             captions = f"{name}, as the model sees it", "Reconstruction"

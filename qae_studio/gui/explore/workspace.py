@@ -7,7 +7,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from qae_studio.gui.explore import exporting
-from qae_studio.gui.explore.interpolation import InterpolationPage
 from qae_studio.gui.explore.latent_map import MapPage
 from qae_studio.gui.explore.map_tables import TABLE_SUFFIXES, offer_codes
 from qae_studio.gui.explore.page import Page
@@ -16,11 +15,17 @@ from qae_studio.gui.widgets import Segments, button, column, holder, row
 from qae_studio.gui.workspace import Studio, Workspace
 from qae_studio.learning.settings import Representation
 
-_TITLES = {"interpolate": "Interpolate", "map": "Latent map", "reconstruction": "Reconstruction"}
+_TITLES = {
+    "interpolate": "Interpolate",
+    "map": "Latent map",
+    "reconstruction": "Reconstruction",
+    "statistics": "Statistics",
+}
 _TIPS = {
     "interpolate": "Slide from one shape to another",
     "map": "Decode any point among the shapes",
     "reconstruction": "See where the model gets a shape wrong",
+    "statistics": "The mean of a collection, and the ways in which it varies",
 }
 _ENOUGH = 48  # shapes to begin with, while more are loading
 _LOADING_MS = 700  # between refreshes, while shapes still arrive
@@ -64,15 +69,17 @@ class ExploreWorkspace(Workspace):
     def _make_pages(self, name: Representation) -> dict[str, Page]:
         views = VIEWS[name]
         given = self.studio, self.session.shelves[name], views.thumbnails(self.studio)
-        return {
-            "interpolate": InterpolationPage(*given, views.decoded),
+        pages: dict[str, Page] = {
+            "interpolate": views.interpolation(*given, views.decoded),
             "map": MapPage(*given, views.decoded),
             "reconstruction": views.reconstruction(*given),
         }
+        return pages | ({"statistics": views.statistics(*given)} if views.statistics else {})
 
     @property
     def page(self) -> Page:
-        return self.pages[self.session.shown][self.switch.current]
+        pages = self.pages[self.session.shown]
+        return pages.get(self.switch.current, pages["interpolate"])
 
     @property
     def refreshing(self) -> bool:
@@ -114,6 +121,10 @@ class ExploreWorkspace(Workspace):
 
     def _refresh(self) -> None:
         self._later.stop()
+        for key, choice in self.switch.buttons.items():
+            choice.setVisible(key in self.pages[self.session.shown])
+        if self.switch.current not in self.pages[self.session.shown]:
+            self.switch.choose("interpolate")
         shelf, shown = self.session.shelf, self.pages[self.session.shown].values()
         library, arriving = shelf.library(), shelf.busy and self._stack.currentWidget() not in shown
         if library and arriving and len(library.entries) < _ENOUGH:

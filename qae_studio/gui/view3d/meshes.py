@@ -73,7 +73,7 @@ class Actors:
             finish = actor.GetProperty()
             finish.SetColor(*look.base_colour(item, palette, texture is not None))
             finish.SetOpacity(item.opacity)
-            finish.SetBackfaceCulling(item.smooth and item.opacity == 1)
+            finish.SetBackfaceCulling(item.smooth and item.opacity == 1 and not item.is_open)
             finish.SetAmbient(look.AMBIENT)
             finish.SetDiffuse(look.DIFFUSE)
             finish.SetSpecular(look.SPECULAR if is_mesh else 0)

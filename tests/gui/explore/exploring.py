@@ -16,12 +16,13 @@ SHAPES = {
 }
 
 
-def open_explore(window, folder, page="interpolate"):
+def open_explore(window, folder, page="interpolate", shown="both"):
     """Returns the workspace, and the shapes' paths by their stems' last word."""
     for name, (kind, seed, turn) in SHAPES.items():
         write_shape(folder / name, kind, seed, ROTATIONS[turn])
     explore = window.show_workspace("explore")
     explore.show_page(page)
+    explore.pages["voxels"]["interpolate"].shown.choose(shown)
     drop(window, [folder])
     wait_until(lambda: len(window.session.encodings) == len(SHAPES))
     for path in window.session.document.rows:  # the orienter need not name every shape

@@ -27,13 +27,15 @@ def test_one_click_on_the_empty_workspace_plays_two_chairs(window):
     rest(window)
     assert len(set(page.ends)) == 2
     assert {window.session.document.rows[path].category for path in page.ends} == {"chair"}
-    assert is_blue(pixels(page.view)).mean() > 0.03
-    assert is_orange(pixels(page.plain_view)).mean() > 0.02
+    assert is_blue(pixels(page.view)).mean() > 0.02
+    assert is_orange(pixels(page.plain_view)).mean() > 0.01
+    assert is_orange(pixels(page.morph_view)).mean() > 0.02  # wood, and a red cover
+    assert page.morph_view.width() > page.view.width()
     assert window.size().toTuple() == (1366, 768)
 
 
 def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
-    explore, paths = open_explore(window, tmp_path)
+    explore, paths = open_explore(window, tmp_path, shown="decoders")
     page = explore.pages["voxels"]["interpolate"]
     top, bottom = np.array_split(pixels(page.filmstrip), 2)
     assert all(is_blue(cell).any() for cell in np.array_split(top, 11, axis=1))
@@ -77,7 +79,7 @@ def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
 
 def test_exports_match_the_screen_and_the_command_line(window, tmp_path, monkeypatch):
     monkeypatch.setattr(movie, "SWEEP_FRAMES", 3)
-    explore, paths = open_explore(window, tmp_path / "in")
+    explore, paths = open_explore(window, tmp_path / "in", shown="decoders")
     page, choices = explore.pages["voxels"]["interpolate"], explore.export_menu.choices
     page.choose(paths["first"], paths["second"])
     page.slider.setValue(500)
