@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 _SIZE = 1366, 768
 _MATCHED = 50
-_MORPH_SEGMENTS = 224
 
 Figure = tuple[str, str]  # what, and as measured
 
@@ -47,7 +45,7 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
             window.show()
             figures += _samples(window)
             figures += _slider(window, 2 if quick else 5)
-            figures.append(_morph(window, 2 if quick else 5))
+            figures += _statistics(window, 2 if quick else 5)
             figures += _training(window, library[:40], 10 if quick else 60)
             figures += _many(window, library)
             figures += _dragging(window, folder / "chairs", 2 if quick else 5)
@@ -120,14 +118,47 @@ def _samples(window: "MainWindow") -> list[Figure]:
 
 
 def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
-    """Only frames with a newly decoded surface count."""
-    from qae_studio.gui.waiting import pause, settle, wait_until
+    from qae_studio.gui.waiting import wait_until
 
     figures: list[Figure] = []
+    started = time.perf_counter()
     with _longest_gap(figures, "the first visit to Explore"):
         explore: Any = window.show_workspace("explore")
         page = explore.pages["voxels"]["interpolate"]
         wait_until(lambda: page.ready)
+    figures.append(("The opening morph, from cold", f"{time.perf_counter() - started:.1f} s"))
+    for shown, compare, view, title in (
+        ("both", True, page.morph_view, "the morph, beside both decoders"),
+        ("morph", False, page.morph_view, "the morph alone"),
+        ("decoders", False, page.view, "the decoder alone"),
+        ("decoders", True, page.view, "the decoder, beside the plain autoencoder"),
+    ):
+        page.compare.setChecked(compare)
+        page.shown.choose(shown)
+        is_there = page.plain_view.isVisible() == compare
+        rate = _sliding(window, page.slider, view, seconds) if is_there else "not available"
+        figures.append((f"Slider: {title}", rate))
+    return figures
+
+
+def _statistics(window: "MainWindow", seconds: float) -> list[Figure]:
+    from qae_studio.gui.waiting import wait_until
+
+    explore: Any = window.show_workspace("explore")
+    started = time.perf_counter()
+    explore.show_page("statistics")
+    page = explore.page
+    wait_until(lambda: page.ready)
+    ready = f"Statistics of {len(page.grid.paths)} shapes", f"{time.perf_counter() - started:.1f} s"
+    rate = _sliding(window, page.sliders[0], page.view, seconds)
+    explore.show_page("interpolate")
+    return [ready, ("Slider: a mode of the statistics", rate)]
+
+
+def _sliding(window: "MainWindow", slider: Any, view: Any, seconds: float) -> str:
+    """From end to end. Only frames with a new surface count."""
+    from qae_studio.gui.waiting import pause, settle
+
     surfaces: list[object] = [None]
 
     def note(scene: Any) -> None:
@@ -135,46 +166,18 @@ def _slider(window: "MainWindow", seconds: float) -> list[Figure]:
         if item and item.shape is not surfaces[-1]:
             surfaces.append(item.shape)
 
-    page.view.frame_shown.connect(note)
-    for compare, title in ((False, "alone"), (True, "beside the plain autoencoder")):
-        page.compare.setChecked(compare)
-        if page.plain_view.isVisible() != compare:
-            figures.append((f"Slider, {title}", "not available"))
-            continue
-        page.slider.setValue(1)
-        settle(window)
-        del surfaces[:-1]
-        started = time.perf_counter()
-        while (elapsed := time.perf_counter() - started) < seconds:
-            page.slider.setValue(round(page.slider.maximum() * elapsed / seconds))
-            pause(0.008)
-        rate = (len(surfaces) - 1) / elapsed
-        figures.append((f"Slider, {title}", f"{rate:.0f} frames a second"))
-    return figures
-
-
-def _morph(window: "MainWindow", seconds: float) -> Figure:
-    """In Explore's view, every vertex moves and changes colour in every frame."""
-    from qae_studio.geometry.generated.primitives import ball
-    from qae_studio.geometry.shape import Shape
-    from qae_studio.gui.waiting import pause, settle
-    from qae_studio.render.scene import Item
-
-    explore: Any = window.show_workspace("explore")
-    page = explore.pages["voxels"]["interpolate"]
-    page.compare.setChecked(False)
+    low, high = slider.minimum() + 1, slider.maximum()
+    slider.setValue(low)
     settle(window)
-    view, solid, frames = page.view, ball(0.45, _MORPH_SEGMENTS), list[object]()
-    shape = Shape(solid.vertices, solid.faces)
-    view.frame_shown.connect(frames.append)
-    started = time.perf_counter()
+    view.frame_shown.connect(note)
+    started, used = time.perf_counter(), time.process_time()
     while (elapsed := time.perf_counter() - started) < seconds:
-        wave = np.sin(9 * shape.vertices + 4 * elapsed)
-        bent = replace(shape, vertices=shape.vertices + 0.04 * wave[:, ::-1])
-        view.set_items({"morph": Item(bent, colours=(128 + 100 * wave).astype(np.uint8))})
-        pause(0)
-    rate = len(frames) / elapsed
-    return f"Morphing a mesh of {len(shape.faces):,} triangles", f"{rate:.0f} frames a second"
+        slider.setValue(round(low + (high - low) * elapsed / seconds))
+        pause(0.008)
+    view.frame_shown.disconnect(note)
+    frames = len(surfaces) - 1
+    cost = 1000 * (time.process_time() - used) / max(frames, 1)
+    return f"{frames / elapsed:.0f} frames a second, at {cost:.0f} ms of CPU each"
 
 
 def _training(window: "MainWindow", paths: list[Path], steps: int) -> list[Figure]:
