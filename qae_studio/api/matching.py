@@ -13,7 +13,7 @@ from qae_studio.api.meshes import Mesh
 from qae_studio.api.models import Device, ModelLike, model_for
 from qae_studio.api.shapes import ShapeLike, Shapes, all_inputs, mesh_of, one_input
 from qae_studio.errors import ArgumentError, FileError
-from qae_studio.inference import correspond
+from qae_studio.geometry.pose import Pose
 from qae_studio.inference.correspond.standing import leeway_of
 from qae_studio.inference.correspond.statistics import Bending
 from qae_studio.learning.model import Model
@@ -22,6 +22,7 @@ from qae_studio.workflows.align.options import AlignOptions
 from qae_studio.workflows.inputs import Input
 from qae_studio.workflows.match.solids import Stance, match_shapes
 from qae_studio.workflows.orient import pose_all
+from qae_studio.workflows.statistics import finished, study_in_steps
 
 _MOST_POINTS, _MOST_MODES = 2048, 100  # a surface has only so many samples
 
@@ -111,14 +112,16 @@ def statistics(
     if len(inputs) < 2:
         raise ArgumentError(f"shapes must hold two or more for statistics, not {len(inputs)}")
     opened = _posing_model(model, device, upright)
-    stances = _stances(opened, inputs) if opened else [Stance()] * len(inputs)
+    poses = _poses(opened, inputs) if opened else []
+    stances = [Stance(p.rotation, leeway_of(p.up_confidence, p.front_confidence)) for p in poses]
+    stances = stances or [Stance()] * len(inputs)
     stood = [s.of(mesh_of(each, appearance=False)) for s, each in zip(stances, inputs, strict=True)]
-    reference = correspond.reference_for([each.surface for each in stood])
-    members = [correspond.place(each.surface, reference) for each in stood]
-    found = correspond.statistics(members, points, modes)
+    names = [each.name for each in inputs]
+    study = finished(study_in_steps(names, stood, poses, None, points, modes))
+    found = study.found
     return Statistics(
-        [each.name for each in inputs],
-        np.array([each.own(own) for each, own in zip(stood, found.points, strict=True)]),
+        names,
+        study.points,
         *(found.quality, found.flagged, found.shares, found.scores, found.distances),
         found.typical,
         _bending=found.bending(found.typical),
@@ -133,11 +136,10 @@ def _posing_model(model: ModelLike, device: Device, upright: bool) -> Model | No
     return opened
 
 
-def _stances(model: Model, inputs: Sequence[Input]) -> list[Stance]:
-    stances = []
+def _poses(model: Model, inputs: Sequence[Input]) -> list[Pose]:
+    poses = []
     for each in pose_all(model, inputs, AlignOptions()):
         if isinstance(each, FileError):
             raise each
-        pose = each.pose
-        stances.append(Stance(pose.rotation, leeway_of(pose.up_confidence, pose.front_confidence)))
-    return stances
+        poses.append(each.pose)
+    return poses
