@@ -1,4 +1,4 @@
-"""The document's meshes as the 3D warps see them, and a collection of them in one space."""
+"""The document's meshes as the 3D warps see them."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -9,13 +9,11 @@ import numpy as np
 from qae_studio.files.meshes import read_shape
 from qae_studio.files.seal import Seal
 from qae_studio.geometry.shape import Shape
-from qae_studio.inference.correspond import Placed, Standing, place, reference_for
+from qae_studio.inference.correspond import Standing
 from qae_studio.inference.correspond.standing import Leeway, leeway_of
-from qae_studio.session.derived import Derived, Key, Latest, in_turn, in_workers
-from qae_studio.session.events import Event
+from qae_studio.session.derived import Derived, Key, in_workers
 from qae_studio.session.preview import drawable, lighten
 from qae_studio.session.state import SessionState
-from qae_studio.transforms.warps_fit import Samples
 from qae_studio.workflows.match.solids import Stance
 
 _MOST_DETAIL = 60_000  # faces or points; a larger shape is kept as a light copy
@@ -55,52 +53,6 @@ class Surfaces:
         if row and (loaded is None or (row.pending and not session.model_error)):
             return None
         return *self.stance(path), loaded and loaded.stamp
-
-
-class Collection:
-    """Shapes of one kind, placed in one reference space. Each `surface` is upright."""
-
-    def __init__(self, session: SessionState, surfaces: Surfaces) -> None:
-        self.changed = Event()
-        self._surfaces = surfaces
-        self._paths: list[Path] = []
-        self._category: str | None = None
-        self._reference: Latest[Samples] = Latest(session.jobs, "warps", reference_for, self._go_on)
-        self._placed = Derived[Path, Placed](session.jobs, "warps", in_turn(place), at_once=4)
-        self._placed.stored.connect(lambda _: self.changed.emit())
-        surfaces.stored.connect(lambda path: self._go_on() if path in self._paths else None)
-
-    @property
-    def members(self) -> dict[Path, Placed]:
-        """Those that are placed so far, in the order in which they were wanted."""
-        placed = self._placed.values
-        return {path: placed[path] for path in self._paths if path in placed}
-
-    @property
-    def errors(self) -> dict[Path, str]:
-        errors = self._surfaces.errors | self._placed.errors
-        return {path: errors[path] for path in self._paths if path in errors}
-
-    @property
-    def is_whole(self) -> bool:
-        return len(self.members) + len(self.errors) == len(self._paths)
-
-    def want(self, paths: Iterable[Path], category: str | None = None) -> None:
-        """Call it again after any change of the document."""
-        self._paths, self._category = list(paths), category
-        self._surfaces.want(self, self._paths)
-        self._go_on()
-
-    def _go_on(self) -> None:
-        known = self._surfaces
-        ready = {path: known.values[path].surface for path in self._paths if path in known.values}
-        if ready and all(path in ready or path in known.errors for path in self._paths):
-            self._reference.want(tuple(ready.values()), self._category)
-        else:
-            self._reference.clear()
-        reference = self._reference.value
-        self._placed.want({p: (each, reference) for p, each in ready.items() if reference})
-        self.changed.emit()
 
 
 def _read(path: Path, rotation: np.ndarray | None, leeway: Leeway, _: Seal | None) -> Standing:
