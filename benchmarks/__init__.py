@@ -6,6 +6,7 @@ BENCHMARKS = {
     "duplicates": "Precision and recall of duplicates, and whether similar shapes are of a kind",
     "files": "Reading and writing meshes, beside trimesh",
     "interpolate": "Whether chairs stay whole, beside a plain autoencoder",
+    "library": "The actions that it takes to get 60 mixed shapes upright in the window",
     "match": "Accuracy and speed of `match`, beside bounding boxes",
     "own": "How often a model of a few shapes is right",
     "scale": "Memory and start of `train` on many files",

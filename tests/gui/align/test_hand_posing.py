@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial.transform import Rotation
 
+from benchmarks.mouse import at, click_at, drag, move_to, release_at
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import turn_degrees
 from qae_studio.geometry.generated import generate
 from qae_studio.session import review
-from tests.gui.driving import click, drop, pause, pixels, press, settle, wait_until, write_shape
+from tests.gui.driving import click, drop, pixels, press, settle, wait_until, write_shape
 from tests.session.shapes import assert_same_geometry
 
-LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
 UP = np.array([0, 1, 0])
-PLAIN = Qt.KeyboardModifier.NoModifier
 
 
 def turn(axes, degrees):
@@ -42,29 +42,6 @@ def chairs(window, tmp_path):
     return paths
 
 
-def at(view, point):
-    return QPoint(*view.projection().pixels(np.asarray(point)).round().astype(int).tolist())
-
-
-def mouse(view, act, point, keys=PLAIN):
-    """Through the native window, as a real mouse's events come."""
-    top = view if view.windowHandle() else view.window()
-    place = view.mapTo(top, at(view, point))
-    if act is QTest.mouseMove:
-        QTest.mouseEvent(QTest.MouseAction.MouseMove, top.windowHandle(), Qt.NoButton, keys, place)
-    else:
-        act(top.windowHandle(), LEFT, keys, place)
-    pause(0)
-
-
-def drag(view, points, keys=PLAIN, release=True):
-    mouse(view, QTest.mousePress, points[0], keys)
-    for point in points[1:]:
-        mouse(view, QTest.mouseMove, point, keys)
-    if release:
-        mouse(view, QTest.mouseRelease, points[-1], keys)
-
-
 def arc(window, ring, start, degrees):
     gizmo = window.align.commands.hand.handling.gizmo
     return gizmo.on_ring(ring, np.radians(np.linspace(start, start + degrees, 6)))
@@ -81,7 +58,7 @@ def test_the_gizmo_and_two_clicks_stand_a_chair_up_in_its_exported_file(window, 
     press(window, "U")
     settle(window)
     feet = min(faces.sides, key=lambda side: side.normal @ ASKEW[:, 1])
-    mouse(view, QTest.mouseClick, faces.placed(feet.middle))
+    click_at(view, faces.placed(feet.middle))
     settle(window)
     assert (session.rotation(chair) @ ASKEW)[1, 1] > np.cos(np.radians(0.1))
 
@@ -95,7 +72,7 @@ def test_the_gizmo_and_two_clicks_stand_a_chair_up_in_its_exported_file(window, 
     middle = view.scene.items[str(chair)].matrix[:3, 3]
     hits = (view.pick(at(view, middle + y * UP)) for y in np.linspace(0.4, -0.4, 40))
     back = next(hit for hit in hits if hit and hit.normal @ front > 0.9)
-    mouse(view, QTest.mouseClick, back.point, SHIFT)
+    click_at(view, back.point, SHIFT)
     assert session.history.undo_label == "Choose the front"
 
     settle(window)
@@ -119,14 +96,14 @@ def test_a_drag_is_lit_free_with_shift_cancelled_by_escape_and_one_step(window, 
     press(window, "G")
     settle(window)
     plain, camera, placed = pixels(view), view.camera, view.scene.items[str(chairs[0])].matrix
-    mouse(view, QTest.mouseMove, arc(window, 0, 40, 0)[0])
+    move_to(view, arc(window, 0, 40, 0)[0])
     assert (pixels(view) != plain).any(axis=2).sum() > 500
 
     drag(view, arc(window, 0, 40, 60), release=False)
     held = view.scene.items[str(chairs[0])].matrix
     assert np.allclose(held[:3, :3], turn("x", 60) @ placed[:3, :3])
     press(window, "Esc")
-    mouse(view, QTest.mouseRelease, np.zeros(3))
+    release_at(view, np.zeros(3))
     settle(window)
     assert np.allclose(view.scene.items[str(chairs[0])].matrix, placed)
     assert session.history.undo_label == "Leave as it was" and view.camera == camera
