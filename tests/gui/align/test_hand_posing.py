@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.mouse import at, click_at, drag, move_to, release_at
 from qae_studio.files.meshes import read_shape
+from qae_studio.geometry.axes import degrees_off
 from qae_studio.geometry.cube import turn_degrees
 from qae_studio.geometry.generated import generate
 from qae_studio.session import review
@@ -159,3 +160,25 @@ def test_the_all_view_follows_the_gallery_and_a_shape_is_dragged_onto_another(wi
     drag(view, np.linspace(start, end, 4))
     settle(window)
     assert turn_degrees(session.rotation(chairs[0]) @ ASKEW) < 0.5 and not view.held
+
+
+def test_escape_ends_a_tiles_drag_and_keys_reach_the_folder_and_the_selection(window, chairs):
+    session, tiles, (askew, upright) = window.session, window.align.gallery.shapes, chairs
+    press(window, "G")
+    start, end = (tiles.visualRect(tiles.tiles.index(n)).center() for n in (0, 1))
+    tiles.setFocus()
+    QTest.mousePress(tiles.viewport(), Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(tiles.viewport(), end)
+    press(window, "Esc")
+    QTest.mouseRelease(tiles.viewport(), Qt.MouseButton.LeftButton, pos=end)
+    settle(window)
+    assert session.history.undo_label == "Leave as it was"
+    assert window.align.commands.hand.tools["turn"].isChecked()
+
+    session.select(upright)
+    for keys, degrees in ((["Shift+Q"], degrees_off), (["Ctrl+A", "O"], turn_degrees)):
+        press(window, *keys)
+        settle(window)
+        assert degrees(session.rotation(askew) @ ASKEW) < 0.5
+    press(window, "P")
+    assert all(np.array_equal(session.rotation(path), np.eye(3)) for path in chairs)
