@@ -43,7 +43,7 @@ from qae_studio.session.runs import Run
 from qae_studio.session.training import TrainingRuns
 from qae_studio.session.training_shapes import is_practice
 
-_MOST_TO_EXPLORE = 300  # of the training shapes, opened when the document has none
+_MOST_TO_EXPLORE = 300  # of the training shapes, opened when the document has none like them
 
 
 class ProgressPage(QWidget):
@@ -220,7 +220,8 @@ class ProgressPage(QWidget):
         document, representation = self._session.document, run.plan.settings.representation
         if has_shelf := representation in self._session.shelves:
             self._session.show(representation)
-        if not (document.rows or (document.images and representation != "voxels")):
+        has_shapes = document.rows or (document.images and representation != "voxels")
+        if not has_shapes or (is_practice(run.plan) and representation == "voxels"):
             readable = [p for p in run.plan.paths if p not in run.unreadable]
             self._session.add_paths(filter(Path.exists, readable[:_MOST_TO_EXPLORE]))
         self._studio.workspace_requested.emit("explore" if has_shelf else "match")
