@@ -12,9 +12,6 @@ from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.subject import subject_of
 from qae_studio.geometry.voxels import simplify
 
-# For a reader to import ahead. They load on first use, which spares the process that only poses.
-LIBRARIES = "scipy.sparse.csgraph", "scipy.spatial"
-
 _ASKEW_FLATNESS = 0.01  # with less along the file's axes, the others will nearly always be tried
 _AXIS_POINTS = 6000
 _FEWEST_CORNERS = 5

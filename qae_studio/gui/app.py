@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qae_studio.bundled import RESOURCES
-from qae_studio.geometry.survey import LIBRARIES
+from qae_studio.geometry import SURVEY_MODULES
 from qae_studio.gui.requirements import check_requirements
 from qae_studio.runtime.workers import start_workers
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+    from qae_studio.session.events import Event
+
+_LOADING = "is loading libraries"
 _EARLY_READERS = 4  # at most; they get ready while the window is built
 
 
 def run(paths: list[Path]) -> int:
     """`paths` are meshes, folders, a manifest or a project. StudioError if no window can open."""
     application = start_application()
-    start_workers(
-        _EARLY_READERS, "qae_studio.session.loaded", "qae_studio.geometry.survey", *LIBRARIES
-    )
+    start_workers(_EARLY_READERS, "qae_studio.session.loaded", *SURVEY_MODULES)
 
     from PySide6.QtCore import QSettings, QTimer
 
@@ -33,6 +34,7 @@ def run(paths: list[Path]) -> int:
     sys.excepthook = lambda _kind, error, _traceback: window.report_fault(error)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.shut_down))
+    _spare_the_libraries(application, window.session.model_changed)
     window.show()
     window.documents.open_paths(paths)
     try:
@@ -65,6 +67,18 @@ def start_application() -> "QApplication":
     return application
 
 
+def _spare_the_libraries(application: "QApplication", loaded: "Event") -> None:
+    """What torch and VTK make as they load lives for good, so no collection need walk it."""
+
+    def go_on() -> None:
+        if application.property(_LOADING):
+            gc.freeze()
+            application.setProperty(_LOADING, False)
+
+    application.setProperty(_LOADING, True)
+    loaded.connect(go_on)
+
+
 def _collect_garbage_here(application: "QApplication") -> None:
     """Left to itself, Python would destroy Qt objects in whichever thread happened to allocate.
 
@@ -74,8 +88,8 @@ def _collect_garbage_here(application: "QApplication") -> None:
 
     gc.disable()
     timer = QTimer(application, interval=250)
-    timer.timeout.connect(lambda: gc.collect(1))
+    timer.timeout.connect(lambda: application.property(_LOADING) or gc.collect(1))
     timer.start()
-    # A full collection walks all of torch and VTK, so it waits until the user looks away.
+    # A full collection can be long, so it waits until the user looks away.
     away = Qt.ApplicationState.ApplicationInactive
     application.applicationStateChanged.connect(lambda state: state == away and gc.collect())

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
-from scipy.spatial import KDTree
 
 from qae_studio.errors import FileError
 from qae_studio.files.meshes import read_shape
@@ -41,6 +39,9 @@ def key_of(path: Path) -> np.ndarray:
 
 def buckets(keys: Mapping[Path, np.ndarray]) -> list[dict[Path, np.ndarray]]:
     """Sets of several files, such that copies of one shape are in the same set."""
+    from scipy.sparse import coo_array, csgraph  # the window appears before these are loaded
+    from scipy.spatial import KDTree
+
     keys = {path: key for path, key in keys.items() if np.isfinite(key).all()}
     if not keys:
         return []

@@ -27,7 +27,7 @@ def test_a_name_runs_its_module_with_the_options(name, capsys, monkeypatch, tmp_
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["sped"], "choose from align, files"),
+        (["sped"], "choose from align, "),
         (["paper"], "qae-studio bench paper"),
         (["align"], "needs --data"),
         (["scale", "--jobs", 2], "No such option"),

@@ -18,7 +18,7 @@ from qae_studio.files.discover import (
     real_path,
 )
 from qae_studio.files.manifest import ManifestRow
-from qae_studio.geometry.survey import LIBRARIES
+from qae_studio.geometry import SURVEY_MODULES
 from qae_studio.inference.orient.conventions import Convention, infer
 from qae_studio.inference.orient.deciding import decide
 from qae_studio.modalities import Modality, find_inputs, modality_for
@@ -76,7 +76,7 @@ def find_batch(
 
 def start_readers(sources: Sequence[Source]) -> None:
     """Before the model is opened, so that they get ready meanwhile."""
-    start_workers(len(sources), weigh_files.__module__, drafted.__module__, *LIBRARIES)
+    start_workers(len(sources), weigh_files.__module__, drafted.__module__, *SURVEY_MODULES)
 
 
 def align(
