@@ -51,7 +51,8 @@ def _in_rows(count: int, rows: int, depth: float, width: int, height: int) -> Li
         ]
     )
     arrow = places[-1] + 0.75 * RIGHT + 0.75 * TOWARDS
-    needed = np.vstack([(places[:, None] + _ROOM).reshape(-1, 3), arrow + 0.5 * TOWARDS])
+    below = arrow + (1.7 if rows > 2 else 0.5) * TOWARDS  # or the axes lie on a long row's name
+    needed = np.vstack([(places[:, None] + _ROOM).reshape(-1, 3), below])
     size = np.array([width, height])
     centre, radius = np.zeros(3), float(count + 1)
     for _ in range(8):  # each change of distance changes the perspective a little
