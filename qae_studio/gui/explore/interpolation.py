@@ -134,6 +134,7 @@ class InterpolationPage(Page):
         self._percent.setFixedWidth(34)
         self._percent.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.note.setIndent(6)
+        self.note.setMinimumWidth(1)  # a long name must not widen the window
         self.note.hide()
         self.filmstrip.setCursor(Qt.CursorShape.PointingHandCursor)
         self.plain_view.hide()

@@ -91,6 +91,7 @@ class StatisticsPage(Page):
         self.reset = button("Reset", role="link", tip="Put the sliders back in the middle")
         self.note, self.legend = label(role="muted", wrap=True), label(role="muted")
         self._lay_out()
+        self._take_study()
 
         link_cameras(self.view, self.heat_view)
         thumbnails.ready.connect(self.grid.repaint_tiles)
@@ -125,6 +126,7 @@ class StatisticsPage(Page):
             main.addWidget(pair[1], 1, place)
             main.setColumnStretch(place, 1)
         main.setRowStretch(0, 1)
+        self.note.setMinimumWidth(1)  # a long name must not widen the window
         self.extras = [shapes]
         self.setLayout(row(shapes, main))
         self.setFocusProxy(self.grid)
