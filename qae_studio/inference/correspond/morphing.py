@@ -39,6 +39,7 @@ _COLOURING = (0.3, 0.7)
 
 _SUNK_CELLS = 5.0  # times the slope of the blurred solid, which is a quarter at a thick part's face
 _TOUCHING_CELLS = 0.3
+_BLENDED = 4  # vertices of the other mesh, whose mean colour a vertex takes on
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,14 +151,15 @@ class Morph:
             places = np.vstack([part.vertices for part in meshes[other]])
             counterparts = KDTree(places, balanced_tree=False, compact_nodes=False)
             other_colours = np.vstack(colours[other])
+            blended = range(1, 1 + min(_BLENDED if self._flows else 1, len(places)))
             for part, ours in zip(meshes[own], colours[own], strict=True):
                 if self._flows:
                     away, sunk, births = self._flows[own].of(part.vertices)
                 else:  # the second takes the first's place at halfway
                     away = sunk = np.zeros_like(part.vertices)
                     births = np.full(len(away), 0.5 - 1e-9 * other)
-                theirs = other_colours[counterparts.query(part.vertices + away, eps=1)[1]]
-                both = np.array([theirs, ours], np.float32)
+                nearest = counterparts.query(part.vertices + away, blended, eps=0.3)[1]
+                both = np.array([other_colours[nearest].mean(axis=1), ours], np.float32)
                 sides[own].append(_piece(part, away, sunk, births, both))
         return sides
 
