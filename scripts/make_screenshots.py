@@ -24,7 +24,7 @@ SIZE = 1366, 768
 BUDGET = 2_500_000  # bytes, for all the pictures together
 ANIMATION_WIDTH = 900
 FRAME_SECONDS = 0.07
-TRAINING_STEP = 4  # at which the picture is taken: some shapes have found the common frame
+TRAINING_STEP = 3  # at which the picture is taken: some shapes have found the common frame
 
 
 def grab(widget: QWidget) -> Image.Image:
