@@ -16,14 +16,14 @@ from qae_studio.geometry.depth import render_depth
 from qae_studio.geometry.generated import generate
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond import (
+    Link,
     Placed,
     Surface,
     carry,
-    carry_to_all,
-    fit_pair,
+    link,
     mean_reference,
     place,
-    prepare,
+    stand,
 )
 from qae_studio.inference.match_fits import fit_masks, match_on
 from qae_studio.workflows.match.batch import open_matching_model
@@ -33,6 +33,8 @@ KEYPOINTS = "chair-keypoints.csv"
 
 _NEAR, _FAR = 0.05, 0.1  # of the diagonal
 _DRAGGED_SHAPES = 20
+_PAIRS = "**3D warps, each pair alone, as Match does it**"
+_MEAN = "3D warps, through the collection's mean"
 
 Marks = dict[str, np.ndarray]
 
@@ -77,49 +79,54 @@ def keypoint_chairs(
 
 
 def matching(shapes: Sequence[Shape], marks: Sequence[Marks], device: str) -> Iterator[str]:
-    clock = [process_time()]
-    surfaces = [prepare(shape) for shape in shapes]
+    count, clock = len(shapes), [process_time()]
+    standings = [stand(shape, np.eye(3)) for shape in shapes]
     clock.append(process_time())
-    mean = mean_reference(surfaces)
+    links = [link(standings[index], standings[(index + 1) % count]) for index in range(count)]
     clock.append(process_time())
-    members = [place(surface, mean) for surface in surfaces]
+    mean = mean_reference([each.surface for each in standings])
+    clock.append(process_time())
+    members = [place(each.surface, mean) for each in standings]
     clock.append(process_time())
 
-    errors, flagged = _errors(shapes, members, marks, device)
+    errors, flags = _errors(shapes, links, members, marks, device)
     yield (
-        f"Each chair is paired with the next, both ways: {2 * len(shapes)} pairs and "
-        f"{len(flagged):,} matches. Errors are shares of the diagonal of the chair's box.\n"
+        f"Each chair is paired with the next, both ways: {2 * count} pairs and "
+        f"{len(errors[_PAIRS]):,} matches. Errors are shares of the diagonal of the chair's box.\n"
     )
     rows = [
         (method, *(f"{v:.1%}" for v in ((e < _NEAR).mean(), (e < _FAR).mean(), np.median(e))))
         for method, e in errors.items()
     ]
     yield table(("method", "within 5%", "within 10%", "median error"), rows)
-    far = next(iter(errors.values())) > _FAR
-    yield (
-        f"Through the mean, {flagged.mean():.1%} of all matches are flagged, and "
-        f"{flagged[far].sum()} of the {far.sum()} that are worse than 10%.\n"
-    )
+    rows = []
+    for method, flagged in flags.items():
+        far = errors[method] > _FAR
+        rows.append((method, f"{flagged.mean():.1%}", f"{flagged[far].sum()} of {far.sum()}"))
+    yield table(("method", "flagged, of all", "flagged, of those worse than 10%"), rows)
 
-    prepared, averaged, placed = np.diff(clock)
-    dragged = [members[index % len(members)] for index in range(_DRAGGED_SHAPES)]
+    prepared, linked, averaged, placed = np.diff(clock)
     started = process_time()
-    for point in marks[0].values():
-        carry_to_all(point, members[0], dragged)
-    drag = (process_time() - started) / len(marks[0])
+    for index in range(_DRAGGED_SHAPES):
+        links[index % count].carry(next(iter(marks[index % count].values())))
     times = {
-        "preparing a shape": prepared / len(shapes),
+        "preparing a shape": prepared / count,
+        "fitting a pair": linked / count,
+        f"carrying a point to {_DRAGGED_SHAPES} shapes": process_time() - started,
         "finding the collection's mean, once": averaged,
-        "fitting a shape to it": placed / len(shapes),
-        f"carrying a point to {_DRAGGED_SHAPES} shapes": drag,
+        "fitting a shape to it": placed / count,
     }
     yield table(("one core", "CPU ms"), [(job, f"{1000 * s:.0f}") for job, s in times.items()])
 
 
 def _errors(
-    shapes: Sequence[Shape], members: Sequence[Placed], marks: Sequence[Marks], device: str
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """By each method, the error of every match; and which of the first method's are flagged."""
+    shapes: Sequence[Shape],
+    links: Sequence[Link],
+    members: Sequence[Placed],
+    marks: Sequence[Marks],
+    device: str,
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """By each method, the error of every match; and by the warps, which are flagged."""
     views = [render_depth(shape) for shape in shapes]
     fits = fit_masks(open_matching_model(None, device=device), [view.mask for view in views])
 
@@ -130,28 +137,30 @@ def _errors(
         return views[target].lift(found[0])
 
     errors: dict[str, list[float]] = {}
-    flagged: list[bool] = []
-    for first in range(len(shapes)):
+    flags: dict[str, list[bool]] = {}
+    for first, there in enumerate(links):
         second = (first + 1) % len(shapes)
-        pair = fit_pair(members[first].surface, members[second].surface)
-        for source, target, direct in ((first, second, pair), (second, first, pair[::-1])):
+        (a, b), (c, d) = there.routes  # fitting them the other way round gives just these
+        back = Link(there.target, there.source, ((b, a), (d, c)))
+        for source, target, way in ((first, second, there), (second, first, back)):
             names = sorted(marks[source].keys() & marks[target].keys())
             points, truth = (np.array([marks[i][name] for name in names]) for i in (source, target))
-            surface = members[target].surface
-            matches = carry(points, members[source], members[target])
-            flagged.extend(matches.flagged)
-            found = {
-                "**3D warps, through the collection's mean**": matches.points,
-                "3D warps, each pair fitted alone": carry(points, *direct).points,
-                "the boxes, moved onto the surface": _boxed(
-                    points, members[source].surface, surface
-                ),
+            start, end = members[source], members[target]
+            warped = {_PAIRS: way.carry(points), _MEAN: carry(points, start, end)}
+            for method, matches in warped.items():
+                flags.setdefault(method, []).extend(matches.flagged)
+            found = {method: matches.points for method, matches in warped.items()} | {
+                "the boxes, moved onto the surface": _boxed(points, start.surface, end.surface),
                 "the 2D method, on one outline": in_2d(points, source, target),
             }
             for method, places in found.items():
-                gaps = np.linalg.norm(places - truth, axis=1) / surface.diagonal
+                gaps = np.linalg.norm(places - truth, axis=1) / end.surface.diagonal
                 errors.setdefault(method, []).extend(gaps)
-    return {method: np.array(each) for method, each in errors.items()}, np.array(flagged)
+    return _arrays(errors), _arrays(flags)
+
+
+def _arrays(lists: dict[str, list]) -> dict[str, np.ndarray]:
+    return {method: np.array(each) for method, each in lists.items()}
 
 
 def _boxed(points: np.ndarray, source: Surface, target: Surface) -> np.ndarray:

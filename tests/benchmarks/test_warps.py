@@ -28,6 +28,6 @@ def test_a_quick_run_puts_each_figure_beside_its_rivals(monkeypatch):
         cells = next(line for line in lines if name in line).split("|")[2:-1]
         return [float(cell.strip(" %")) for cell in cells]
 
-    assert figures("through the collection")[0] > figures("the boxes")[0]
+    assert min(figures("as Match")[0], figures("through the")[0]) > figures("the boxes")[0]
     morph, decoder = figures("at the ends")
     assert morph == 100 > decoder

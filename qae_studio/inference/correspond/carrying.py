@@ -6,17 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from qae_studio.inference.correspond.spaces import Placed
+from qae_studio.inference.correspond.spaces import Placed, Route
+from qae_studio.inference.correspond.surfaces import Surface
 from qae_studio.transforms.warps_fit import Samples, affinities
 
 POOR = 0.5  # a match of lower quality is flagged
 
-_OWN_WIDTH = 0.012  # of the diagonal: the samples that say what a point's surroundings are like
-_WIDTH, _TRAITS = 0.04, 0.7  # of the search for the like place round a warped point
-_FAINT = 0.01  # so little likeness that the search stays where it is
+_OWN_WIDTH = 0.01  # of the diagonal: the samples that say what a point's surroundings are like
+_WIDTH = 0.04  # of the search for the like place round a warped point
+_TRAITS = np.repeat(np.float32([0.7, 0.5]), 3)
+_FAINT = 0.001  # so little likeness that the search stays where it is
 _FLAT = 0.2
-_POOR_DETOUR, _POOR_UNLIKENESS = 0.0205, 5.4  # either alone halves the quality
-_MISSING_GAP = 0.025  # of the diagonal, as is the detour
+_ROUTE_DETOUR = 0.02  # counts as much as an unlikeness of 1, in choosing a route
+_POOR_DETOUR, _POOR_DISSENT, _POOR_UNLIKENESS = 0.095, 0.06, 2.95  # each alone halves the quality
+_MISSING_GAP = 0.025  # of the diagonal, as are the detour and the dissent
 _CHUNK = 1024
 _BLENDED = 4
 
@@ -51,64 +54,98 @@ class VertexMap(NamedTuple):
         return carried
 
 
-def carry(points: np.ndarray, source: Placed, target: Placed) -> Matches:
-    """Points (N, 3) on the source, to the target."""
-    return carry_to_all(points, source, [target])[0]
+class _Aim(NamedTuple):
+    warped: np.ndarray  # (N, 3): where the warps lead on the target
+    aimed: np.ndarray  # the like place near that
+    unlikeness: np.ndarray  # (N,): the log of how much less is like it there than at home
+    dissent: np.ndarray | None = None  # (N,): how far from it another route leads, in diagonals
+
+
+def carry(points: np.ndarray, source: Placed, target: Placed, *others: Route) -> Matches:
+    """Points (N, 3) on the source, to the target. With `others`, each takes its best route."""
+    points, routes = np.asarray(points, float).reshape(-1, 3), ((source, target), *others)
+    traits, off_source = _described(points, source.surface)
+    aims = [_aimed(_asked(a.to_reference(points), traits, a), b) for a, b in routes]
+    return _landed(_best(aims, target.surface), off_source, target.surface)
 
 
 def carry_to_all(points: np.ndarray, source: Placed, targets: Sequence[Placed]) -> list[Matches]:
     points = np.asarray(points, float).reshape(-1, 3)
-    surface = source.surface
-    aspect = surface.extents / surface.diagonal
-    here = Samples(surface.to_cube(points) * aspect, np.empty((len(points), 0)))
-    around = Samples(surface.samples.points * aspect, surface.samples.traits[:, :0])
-    traits = _weighted(surface.samples.traits, here, around, _OWN_WIDTH)[0]
-    asked = Samples(source.to_reference(points), traits)
-    own = _like_places(asked, source)
-    off_source = surface.to_cube(surface.nearest(points).points) - surface.to_cube(points)
-    results = []
-    for target in targets:
-        warped, aimed, unlikeness = _aimed(asked, own, target)
-        landed = target.surface.nearest(aimed).points
-        # A point that was given a little off the source is not held to be worse for it.
-        slack = np.linalg.norm(off_source * target.surface.extents, axis=1)
-        gaps, detours = (
-            (np.linalg.norm(landed - start, axis=1) - slack).clip(0) / target.surface.diagonal
-            for start in (aimed, warped)
-        )
-        results.append(Matches(landed, *_judged(gaps, detours, unlikeness)))
-    return results
+    traits, off_source = _described(points, source.surface)
+    asked = _asked(source.to_reference(points), traits, source)
+    return [_landed(_aimed(asked, target), off_source, target.surface) for target in targets]
 
 
-def vertex_map(source: Placed, target: Placed, vertices: np.ndarray | None = None) -> VertexMap:
+def vertex_map(
+    source: Placed, target: Placed, *others: Route, vertices: np.ndarray | None = None
+) -> VertexMap:
     """Between the vertices of their `surface.shape`s, or from other `vertices` on the target."""
     samples, surface, onto = target.surface.samples, target.surface, source.surface
-    *places, unlikeness = _aimed(target.samples, _like_places(target.samples, target), source)
+    routes = ((source, target), *others)
+    aim = _best([_aimed(_asked(*b.samples[:2], b), a) for a, b in routes], onto)
     cube = surface.to_cube(surface.shape.vertices if vertices is None else vertices)
     apart, nearby = KDTree(samples.points * surface.extents).query(cube * surface.extents, _BLENDED)
     shares = 1 / (apart / surface.diagonal + 0.005) ** 2
     shares /= shares.sum(axis=1, keepdims=True)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        return np.einsum("vk,vk...->v...", shares, values[nearby])
+
     # The vertices, which may be millions, move as the samples round them do.
-    moves = (onto.to_cube(each) - samples.points for each in places)
-    warped, aimed = (
-        onto.from_cube(cube + np.einsum("vk,vkx->vx", shares, each[nearby])) for each in moves
-    )
-    landed = onto.nearest(aimed, _BLENDED)
-    gaps, detours = np.linalg.norm(landed.points - [aimed, warped], axis=2) / onto.diagonal
-    judged = _judged(gaps, detours, (shares * unlikeness[nearby]).sum(axis=1))
+    moves = (onto.to_cube(each) - samples.points for each in (aim.aimed, aim.warped))
+    places = [onto.from_cube(cube + spread(each)) for each in moves]
+    landed = onto.nearest(places[0], _BLENDED)
+    gaps, detours = np.linalg.norm(landed.points - places, axis=2) / onto.diagonal
+    dissent = None if aim.dissent is None else spread(aim.dissent)
+    judged = _judged(gaps, detours, spread(aim.unlikeness), dissent)
     return VertexMap(landed.corners, landed.weights, *judged)
 
 
-def _aimed(
-    asked: Samples, own: tuple[np.ndarray, np.ndarray], target: Placed
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where the warps lead on the target, the like place near that, and how unlike it still is.
+def _described(points: np.ndarray, surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """Their traits, and their ways to the surface in its cube."""
+    aspect, cube = surface.extents / surface.diagonal, surface.to_cube(points)
+    here = Samples(cube * aspect, np.empty((len(points), 0)))
+    around = Samples(surface.samples.points * aspect, surface.samples.traits[:, :0])
+    traits = _weighted(surface.samples.traits, here, around, _OWN_WIDTH)[0]
+    return traits, surface.to_cube(surface.nearest(points).points) - cube
 
-    The search's bias is what it makes of the source itself, so taking that off keeps a copy exact.
-    """
+
+def _asked(
+    places: np.ndarray, traits: np.ndarray, source: Placed
+) -> tuple[Samples, np.ndarray, np.ndarray]:
+    """Points of the reference space, and what the search makes of them on the source itself."""
+    asked = Samples(places, traits)
+    return asked, *_like_places(asked, source)
+
+
+def _aimed(question: tuple[Samples, np.ndarray, np.ndarray], target: Placed) -> _Aim:
+    """The search's bias is what it makes of the source, so taking that off keeps a copy exact."""
+    asked, bias, at_home = question
     ways, plenty = _like_places(asked, target)
-    both = target.from_reference(np.vstack([asked.points, asked.points + ways - own[0]]))
-    return both[: len(ways)], both[len(ways) :], np.abs(np.log(plenty / own[1]))
+    both = target.from_reference(np.vstack([asked.points, asked.points + ways - bias]))
+    return _Aim(both[: len(ways)], both[len(ways) :], np.log(at_home / plenty))
+
+
+def _best(aims: Sequence[_Aim], target: Surface) -> _Aim:
+    """For each point. Routes that disagree lead to different parts, and their mean to neither."""
+    if len(aims) == 1:
+        return aims[0]
+    warped, aimed, unlikeness = (np.array([aim[field] for aim in aims]) for field in range(3))
+    detours = np.linalg.norm(aimed - warped, axis=2) / target.diagonal
+    best = (detours / _ROUTE_DETOUR + unlikeness).argmin(axis=0), np.arange(aimed.shape[1])
+    dissent = np.linalg.norm(aimed - aimed[best], axis=2).max(axis=0) / target.diagonal
+    return _Aim(warped[best], aimed[best], unlikeness[best], dissent)
+
+
+def _landed(aim: _Aim, off_source: np.ndarray, target: Surface) -> Matches:
+    landed = target.nearest(aim.aimed).points
+    # A point that was given a little off the source is not held to be worse for it.
+    slack = np.linalg.norm(off_source * target.extents, axis=1)
+    gaps, detours = (
+        (np.linalg.norm(landed - start, axis=1) - slack).clip(0) / target.diagonal
+        for start in (aim.aimed, aim.warped)
+    )
+    return Matches(landed, *_judged(gaps, detours, aim.unlikeness, aim.dissent))
 
 
 def _like_places(asked: Samples, shape: Placed) -> tuple[np.ndarray, np.ndarray]:
@@ -136,8 +173,9 @@ def _weighted(
 
 
 def _judged(
-    gaps: np.ndarray, detours: np.ndarray, unlikeness: np.ndarray
+    gaps: np.ndarray, detours: np.ndarray, unlikeness: np.ndarray, dissent: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The quality of matches, and which have no counterpart."""
-    doubt = detours / _POOR_DETOUR + unlikeness / _POOR_UNLIKENESS
-    return 1 / (1 + doubt**2), gaps > _MISSING_GAP
+    dissent = detours if dissent is None else dissent  # on one route, it is all there is to go by
+    doubt = detours / _POOR_DETOUR + dissent / _POOR_DISSENT + unlikeness.clip(0) / _POOR_UNLIKENESS
+    return 1 / (1 + np.maximum(doubt, gaps / _MISSING_GAP) ** 2), gaps > _MISSING_GAP

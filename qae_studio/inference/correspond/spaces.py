@@ -12,6 +12,11 @@ from qae_studio.transforms.warps import Warp, identity
 from qae_studio.transforms.warps_fit import MATCHING, Level, Samples, fit_warp
 
 _MOST_AVERAGED = 32
+_FIRM = replace(
+    MATCHING,
+    levels=tuple(each._replace(stiffness=2.5 * each.stiffness) for each in MATCHING.levels),
+)
+_LENIENT = 0.6  # of the traits' weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +39,25 @@ class Placed:
         return self.surface.samples.at(self.warp(self.surface.samples.points))
 
 
-def fit_pair(first: Surface, second: Surface) -> tuple[Placed, Placed]:
+Route = tuple[Placed, Placed]  # a source and a target, in one reference space
+
+
+def fit_pair(first: Surface, second: Surface) -> Route:
     """Both, in the space halfway between them."""
-    warp = fit_warp(first.samples, second.samples)
+    return _halfway(first, second, fit_warp(first.samples, second.samples))
+
+
+def fit_routes(first: Surface, second: Surface) -> tuple[Route, Route]:
+    """Two fits that err in different ways: a lenient one, and a firm one on other samples."""
+    ours, theirs = (
+        Samples(points[::-1], _LENIENT * traits[::-1], symmetric)
+        for points, traits, symmetric in (first.samples, second.samples)
+    )
+    lenient, firm = fit_warp(ours, theirs), fit_warp(first.samples, second.samples, _FIRM)
+    return _halfway(first, second, lenient), _halfway(first, second, firm)
+
+
+def _halfway(first: Surface, second: Surface, warp: Warp) -> Route:
     return Placed(first, warp.partway(0.5)), Placed(second, warp.partway(-0.5))
 
 
