@@ -76,8 +76,10 @@ class SurfaceMatching:
         self._traces = Derived[Pair, Trace](
             jobs, "traces", in_turn(colouring.trace), at_once=1, urgent=self._shown_pair
         )
-        self._spots = Derived[Path, dict[str, Spot]](
-            jobs, "carry", in_turn(spots_on), urgent=lambda: self.target, keep_outdated=True
+        # The large views have a lane of their own, so that a drag does not wait for the tiles.
+        self._large_spots, self._spots = (
+            Derived[Path, dict[str, Spot]](jobs, lane, in_turn(spots_on), keep_outdated=True)
+            for lane in ("drag", "carry")
         )
         self._coats = Derived[Path, tuple[Shape, np.ndarray]](
             jobs, "carry", in_turn(_coat), urgent=lambda: self.source, keep_outdated=True
@@ -85,7 +87,7 @@ class SurfaceMatching:
         self.figures, self.coats = self._figures.values, self._coats.values
         for each in (session.surfaces, self._figures, self._links, self._traces):
             each.stored.connect(lambda _: self._go_on())
-        for stored in (self._spots.stored, self._coats.stored):
+        for stored in (self._large_spots.stored, self._spots.stored, self._coats.stored):
             stored.connect(lambda _: self.changed.emit())
 
     @property
@@ -120,7 +122,8 @@ class SurfaceMatching:
     def spots(self, path: Path) -> dict[str, Spot]:
         """Those of the last moment stand in for any that are being carried."""
         points = *self.landmarks.points, *self._probe
-        found = self._spots.values.get(path, {}) | set_by_hand(path, points)
+        carried = self._large_spots.values.get(path, self._spots.values.get(path, {}))
+        found = carried | set_by_hand(path, points)
         return {point.name: found[point.name] for point in points if point.name in found}
 
     def choose(self, target: Path) -> None:
@@ -221,7 +224,9 @@ class SurfaceMatching:
         self._traces.forget(ways.keys() - keys.keys())
         self._keep(self._traces, keys)
 
-        self._spots.want({p: (p, points, _leading_to(p, pinned, links)) for p in shown})
+        carries = {path: (path, points, _leading_to(path, pinned, links)) for path in shown}
+        self._large_spots.want({path: carries[path] for path in (target, source) if path})
+        self._spots.want(carries)
         coats: dict[Path, Key] = {}
         for path in shown if self.look != "original" else ():
             anchors = [target] if target and back and path == source else painted
