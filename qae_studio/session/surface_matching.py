@@ -87,8 +87,8 @@ class SurfaceMatching:
         self.figures, self.coats = self._figures.values, self._coats.values
         for each in (session.surfaces, self._figures, self._links, self._traces):
             each.stored.connect(lambda _: self._go_on())
-        for stored in (self._large_spots.stored, self._spots.stored, self._coats.stored):
-            stored.connect(lambda _: self.changed.emit())
+        for event in (self._large_spots.finished, self._spots.finished, self._coats.stored):
+            event.connect(lambda *_: self.changed.emit())
 
     @property
     def landmarks(self) -> Landmarks:

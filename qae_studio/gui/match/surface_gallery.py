@@ -15,7 +15,7 @@ from qae_studio.gui.view3d.request import Request
 from qae_studio.render.scene import Camera, Projection
 from qae_studio.session.surface_matching import PROBE, SurfaceMatching
 
-_REST_MS = 120
+_REST_MS, _FRAME_MS = 120, 50
 
 
 class SurfaceGallery(TileGrid):
@@ -32,6 +32,8 @@ class SurfaceGallery(TileGrid):
         self._pictures: dict[Path, tuple[Request, QPixmap]] = {}
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._turn)
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._frame.timeout.connect(self._repaint)
         self.verticalScrollBar().valueChanged.connect(lambda: self._rest.start())
 
     def follow(self, camera: Camera) -> None:
@@ -48,7 +50,11 @@ class SurfaceGallery(TileGrid):
         self.source, self.target = matching.source, matching.target
         if self.paths != matching.paths:
             self.arrange()
-        if not matching.is_drafting:  # the large views have the processor while a brush moves
+        if not self._frame.isActive():
+            self._frame.start()
+
+    def _repaint(self) -> None:
+        if not self._matching.is_drafting:  # the large views have the processor while a brush moves
             self._ask_for_pictures()
         self.viewport().update()
 
