@@ -19,7 +19,7 @@ _FAINT = 0.001  # so little likeness that the search stays where it is
 _FLAT = 0.2
 _ROUTE_DETOUR = 0.02  # counts as much as an unlikeness of 1, in choosing a route
 _POOR_DETOUR, _POOR_DISSENT, _POOR_UNLIKENESS = 0.095, 0.06, 2.95  # each alone halves the quality
-_MISSING_GAP = 0.025  # of the diagonal, as are the detour and the dissent
+_MISSING_GAP, _STRAY_GAP = 0.025, 0.04  # of the diagonal, as are the detour and the dissent
 _CHUNK = 1024
 _BLENDED = 4
 
@@ -58,7 +58,8 @@ class _Aim(NamedTuple):
     warped: np.ndarray  # (N, 3): where the warps lead on the target
     aimed: np.ndarray  # the like place near that
     unlikeness: np.ndarray  # (N,): the log of how much less is like it there than at home
-    dissent: np.ndarray | None = None  # (N,): how far from it another route leads, in diagonals
+    # (N, 2), in diagonals: how far from there another route leads, and how far off the surface.
+    others: np.ndarray | None = None
 
 
 def carry(points: np.ndarray, source: Placed, target: Placed, *others: Route) -> Matches:
@@ -96,8 +97,8 @@ def vertex_map(
     places = [onto.from_cube(cube + spread(each)) for each in moves]
     landed = onto.nearest(places[0], _BLENDED)
     gaps, detours = np.linalg.norm(landed.points - places, axis=2) / onto.diagonal
-    dissent = None if aim.dissent is None else spread(aim.dissent)
-    judged = _judged(gaps, detours, spread(aim.unlikeness), dissent)
+    rivals = None if aim.others is None else spread(aim.others)
+    judged = _judged(gaps, detours, spread(aim.unlikeness), rivals)
     return VertexMap(landed.corners, landed.weights, *judged)
 
 
@@ -133,8 +134,11 @@ def _best(aims: Sequence[_Aim], target: Surface) -> _Aim:
     warped, aimed, unlikeness = (np.array([aim[field] for aim in aims]) for field in range(3))
     detours = np.linalg.norm(aimed - warped, axis=2) / target.diagonal
     best = (detours / _ROUTE_DETOUR + unlikeness).argmin(axis=0), np.arange(aimed.shape[1])
-    dissent = np.linalg.norm(aimed - aimed[best], axis=2).max(axis=0) / target.diagonal
-    return _Aim(warped[best], aimed[best], unlikeness[best], dissent)
+    landed = target.nearest(aimed.reshape(-1, 3), 1).points.reshape(aimed.shape)
+    apart = (np.linalg.norm(aimed - other, axis=2).max(axis=0) for other in (aimed[best], landed))
+    return _Aim(
+        warped[best], aimed[best], unlikeness[best], np.column_stack([*apart]) / target.diagonal
+    )
 
 
 def _landed(aim: _Aim, off_source: np.ndarray, target: Surface) -> Matches:
@@ -145,7 +149,7 @@ def _landed(aim: _Aim, off_source: np.ndarray, target: Surface) -> Matches:
         (np.linalg.norm(landed - start, axis=1) - slack).clip(0) / target.diagonal
         for start in (aim.aimed, aim.warped)
     )
-    return Matches(landed, *_judged(gaps, detours, aim.unlikeness, aim.dissent))
+    return Matches(landed, *_judged(gaps, detours, aim.unlikeness, aim.others))
 
 
 def _like_places(asked: Samples, shape: Placed) -> tuple[np.ndarray, np.ndarray]:
@@ -173,9 +177,11 @@ def _weighted(
 
 
 def _judged(
-    gaps: np.ndarray, detours: np.ndarray, unlikeness: np.ndarray, dissent: np.ndarray | None
+    gaps: np.ndarray, detours: np.ndarray, unlikeness: np.ndarray, others: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The quality of matches, and which have no counterpart."""
-    dissent = detours if dissent is None else dissent  # on one route, it is all there is to go by
+    dissent, strays = (detours, gaps) if others is None else others.T
     doubt = detours / _POOR_DETOUR + dissent / _POOR_DISSENT + unlikeness.clip(0) / _POOR_UNLIKENESS
-    return 1 / (1 + np.maximum(doubt, gaps / _MISSING_GAP) ** 2), gaps > _MISSING_GAP
+    # A lenient fit may press an arm onto a seat, where a firm one leaves it in the air.
+    missing = (gaps > _MISSING_GAP) | ((doubt > 1) & (strays > _STRAY_GAP))
+    return 1 / (1 + np.maximum(doubt, gaps / _MISSING_GAP) ** 2), missing

@@ -115,6 +115,10 @@ def test_points_are_placed_dragged_judged_exported_and_read_back(board, tmp_path
     assert QColor(*pixels(match.view)[at.y(), at.x()].tolist()).name() == COLOURS["missing"]
 
     drag(source, FOOT, seat("armed"), release=False)
+    press(window, "Esc")
+    QTest.mouseRelease(source.view, LEFT)
+    np.testing.assert_allclose(found(board, "armed", "Point 2"), FOOT, atol=0.01)
+    drag(source, FOOT, seat("armed"), release=False)
     np.testing.assert_allclose(found(board, "low", "Point 2"), seat("low"), atol=0.04)
     assert window.session.history.undo_label == "Add a point"
     QTest.mouseRelease(source.view, LEFT)
