@@ -14,7 +14,7 @@ POOR = 0.5  # a match of lower quality is flagged
 
 _OWN_WIDTH = 0.01  # of the diagonal: the samples that say what a point's surroundings are like
 _WIDTH = 0.04  # of the search for the like place round a warped point
-_TRAITS = np.repeat(np.float32([0.7, 0.5]), 3)
+_TRAITS = np.repeat(np.array([0.7, 0.5], np.float32), 3)
 _FAINT = 0.001  # so little likeness that the search stays where it is
 _FLAT = 0.2
 _ROUTE_DETOUR = 0.02  # counts as much as an unlikeness of 1, in choosing a route
