@@ -22,8 +22,8 @@ MAX_NESTING = 4
 _MAX_FOLDER_DEPTH = 64
 _MAX_STEM_BYTES = 200
 _ENCRYPTED, _UTF8 = 0x1, 0x800
-# With Shift JIS, Big5 or GBK's extension among them, Western names are taken for those.
-_CODE_PAGES = ["utf_8", "cp437", "cp866", "gb2312", "euc_kr"]
+# Western names pass for Shift JIS, Big5 or GBK's extension, so the first of those is ranked last.
+_CODE_PAGES = ["utf_8", "cp437", "cp866", "gb2312", "euc_kr", "cp932"]
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\._[^/]*$|\.DS_Store$)|/$")
 _NOT_IN_NAMES = re.compile(r'[<>:"|?*\0-\x1f]|[. ]$')
 _DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")
@@ -60,7 +60,8 @@ def members(archive: ZipFile) -> list[tuple[str, ZipInfo]]:
     if unmarked:  # they are in the code page of the machine that packed them
         from charset_normalizer import from_bytes
 
-        found = from_bytes(b"\n".join(unmarked.values()), cp_isolation=_CODE_PAGES).best()
+        fitting = from_bytes(b"\n".join(unmarked.values()), cp_isolation=_CODE_PAGES)
+        found = min(fitting, key=lambda each: each.encoding == "cp932", default=None)
         for index, name in unmarked.items():
             spelled[index] = name.decode(found.encoding if found else "cp437", "replace")
     names = (name.replace("\\", "/") for name in spelled)

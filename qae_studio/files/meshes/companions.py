@@ -12,7 +12,14 @@ from pathlib import Path, PurePosixPath
 from qae_studio.files.meshes.file_sets import FileSet, numbered_files, split_name
 from qae_studio.files.meshes.limits import MAX_FILE_BYTES, Refusal
 from qae_studio.files.meshes.patching import Writer, verbatim, writing
-from qae_studio.files.meshes.references import ROOTED, UNDECODED, lies_in, locate, matches
+from qae_studio.files.meshes.references import (
+    ROOTED,
+    UNDECODED,
+    as_japanese,
+    lies_in,
+    locate,
+    matches,
+)
 from qae_studio.files.meshes.side_files import is_side_file, is_texture
 from qae_studio.files.places import relative_path
 
@@ -33,6 +40,10 @@ class OutputFile:
 def _pointed_at(reference: str, path: Path, base: PurePosixPath) -> PurePosixPath | None:
     """The place that a reference to `path` names from `base`, if that is in the output folder."""
     name = reference.replace("\\", "/")
+    if UNDECODED.search(name):
+        japanese = as_japanese(reference).replace("\\", "/")
+        if all(part.isascii() or part in path.parts for part in japanese.split("/")):
+            name = japanese
     parts = posixpath.normpath(base / name).split("/")
     if ROOTED.match(name) or _NOT_IN_NAMES.search(name) or parts[0] in (".", ".."):
         return None

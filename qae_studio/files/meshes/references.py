@@ -52,6 +52,11 @@ def name_bytes(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
 
 
+def as_japanese(name: str) -> str:
+    """Of one that is not UTF-8. In Shift JIS a letter may end in ASCII, even in a backslash."""
+    return name_bytes(name).decode("cp932", "replace")
+
+
 def referenced_name(uri: str, folder: Path) -> str:
     """The path in a URI, which some exporters do not escape."""
     name = unquote(_FILE_SCHEME.sub("", uri), errors="surrogateescape")
@@ -77,8 +82,10 @@ def matching_folders(reference: str, *folders: Path) -> Iterator[Path]:
     return _candidates(reference, folders, keep_name=False)
 
 
-def _candidates(reference: str, folders: Iterable[Path], keep_name: bool) -> Iterator[Path]:
+def _candidates(reference: str, folders: Collection[Path], keep_name: bool) -> Iterator[Path]:
     """A path from another machine is matched by its last parts, as modelling programs do."""
+    if UNDECODED.search(reference):
+        yield from _candidates(as_japanese(reference), folders, keep_name)
     name = reference.replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or "\0" in name:
