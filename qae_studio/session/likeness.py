@@ -1,16 +1,13 @@
 """A library's duplicates, and the shapes most like one. Each is looked for only while wanted."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 import numpy as np
 
-from qae_studio.geometry.moments import moments_of
 from qae_studio.inference import duplicates, similar
-from qae_studio.session.derived import Derived, Key, in_turn, in_workers
+from qae_studio.session.derived import Derived, in_turn, in_workers
 from qae_studio.session.events import Event
 from qae_studio.session.loaded import Loaded
-from qae_studio.session.preview import MOST_FACES
 from qae_studio.session.state import SessionState
 
 MOST_SIMILAR = 24
@@ -22,7 +19,7 @@ class Likeness:
     def __init__(self, session: SessionState) -> None:
         self._session = session
         self.changed = Event()
-        self._keys = Derived[Path, np.ndarray](session.jobs, "likeness", _keys)
+        self._keys = Derived[Path, np.ndarray](session.jobs, "likeness", in_workers(_key))
         # By each bucket's first file.
         self._sets = Derived[Path, list[list[Path]]](session.jobs, "likeness", in_workers(_sets))
         self._looks = Derived[Path, np.ndarray](session.jobs, "looks", in_turn(_looks))
@@ -37,7 +34,7 @@ class Likeness:
             return None
         shapes = {row.path: session.shapes[row.path] for row in session.ready_rows()}
         if shapes != self._bucketed:
-            self._keys.want({path: (loaded,) for path, loaded in shapes.items()})
+            self._keys.want({path: (loaded.stamp,) for path, loaded in shapes.items()})
             if self._keys.lacking:
                 return None
             self._bucketed, keys = shapes, self._keys.values
@@ -77,11 +74,9 @@ class Likeness:
                 self._bucketed = {}
 
 
-def _keys(wanted: dict[Path, Key]) -> Generator[tuple[Path, object], None, None]:
-    """A file is read again only if its preview may have lost some of it."""
-    light = {path: key for path, key in wanted.items() if 0 < key[0].triangles <= MOST_FACES}
-    yield from in_turn(lambda loaded: moments_of(loaded.preview).key)(light)
-    yield from in_workers(duplicates.key_of)({path: () for path in wanted if path not in light})
+def _key(path: Path, _stamp: object) -> np.ndarray:
+    """From the file. A preview's corners are welded, which can merge faces and change the key."""
+    return duplicates.key_of(path)
 
 
 def _sets(
