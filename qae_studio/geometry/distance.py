@@ -11,7 +11,6 @@ from trimesh import triangles
 
 from qae_studio.geometry.sampling import on_triangles, spread_indices, spread_over
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.viewing import cell_faces
 from qae_studio.geometry.voxels import voxelise
 
 _SIDE, _MARGIN = 64, 2  # cells
@@ -19,15 +18,6 @@ _PROBES = 20_000
 _MOST_CENTRES = 60_000
 _CANDIDATES = 12
 _CHUNK = 20_000
-
-
-def skin(shape: Shape) -> Shape:
-    """A voxel grid as the sides of its cells that no neighbour hides; any other shape as it is."""
-    if not shape.cell_size:
-        return shape
-    front, back = (cell_faces(shape, np.full((3, 3), sign)) for sign in (1, -1))
-    faces = np.vstack([front.faces, back.faces[:, ::-1] + len(front.vertices)])
-    return Shape(np.vstack([front.vertices, back.vertices]), faces)
 
 
 def signed_distances(solid: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from qae_studio.errors import FileError
 from qae_studio.files.meshes import read_shape
-from qae_studio.geometry.cubes import solid
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.moments import moments_of
 from qae_studio.geometry.shape import Shape
 
@@ -34,7 +34,7 @@ class Paint(NamedTuple):
 
 def key_of(path: Path) -> np.ndarray:
     """For a reader process."""
-    return moments_of(solid(read_shape(path))).key
+    return moments_of(skin(read_shape(path))).key
 
 
 def buckets(keys: Mapping[Path, np.ndarray]) -> list[dict[Path, np.ndarray]]:
@@ -68,7 +68,7 @@ def sets_of_copies(paths: Sequence[Path], keys: Sequence[np.ndarray]) -> list[li
     def form_of(path: Path) -> Form:
         shape = read_shape(path, appearance=True)
         paints[path] = paint_of(shape, path.suffix.lower())
-        return Form(solid(shape))
+        return Form(skin(shape))
 
     sets: list[list[Path]] = []
     leaders = np.empty((len(keys), len(keys[0])))

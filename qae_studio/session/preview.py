@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qae_studio.geometry.cubes import solid
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.render.look import open_texture
 
@@ -17,7 +17,7 @@ _LATTICES = (8192, 160, 112, 80, 56, 36)  # the first only welds
 
 def drawable(shape: Shape) -> Shape:
     """The whole shape, centred on its box with a longest side of 1, in single precision."""
-    shape = solid(shape)
+    shape = skin(shape)
     low, high = shape.bounds()
 
     def fitted(points: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from qae_studio.errors import UsageError
 from qae_studio.files.atomic import write_atomic
 from qae_studio.files.meshes import encode_mesh
-from qae_studio.geometry.distance import skin
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.pose import Pose
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond.colouring import baked

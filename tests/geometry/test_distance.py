@@ -3,7 +3,8 @@ import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qae_studio.geometry.distance import Nearest, Solid, signed_distances, skin
+from qae_studio.geometry.cubes import skin
+from qae_studio.geometry.distance import Nearest, Solid, signed_distances
 from qae_studio.geometry.shape import Shape
 
 BOX = trimesh.creation.box((2, 1, 0.5))

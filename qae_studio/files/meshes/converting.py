@@ -12,7 +12,7 @@ from qae_studio.files.meshes.file_sets import numbered_files, split_name
 from qae_studio.files.meshes.formats import format_for
 from qae_studio.files.meshes.patching import Turn, Writer, writing
 from qae_studio.files.meshes.references import drawing_only_from, locate
-from qae_studio.geometry.cubes import solid
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.frames import AXES, Frame, axis_name
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.units import UNITS, conversion
@@ -62,7 +62,7 @@ def plan(
         if always := _LEFT_OUT.get(format_for(path.suffix).name):
             detail.leave_out([always])
         name = path.stem.encode(errors="replace").decode()
-        data = glb_writing.encode(solid(shape).moved(turn.placement), name)
+        data = glb_writing.encode(skin(shape).moved(turn.placement), name)
     _note_files(report, companions)
     if report.left_out:
         companions.note(f"not carried into the GLB: {', '.join(sorted(report.left_out))}")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from qae_studio.geometry.cube import INVERSE, PRODUCT, ROTATIONS, nearest_rotation
-from qae_studio.geometry.distance import skin
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.pose import Pose
 from qae_studio.geometry.sampling import on_triangles, spread_indices
 from qae_studio.geometry.shape import Shape

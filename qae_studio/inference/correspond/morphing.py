@@ -13,7 +13,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.graph import MCP_Geometric
 
-from qae_studio.geometry.distance import Solid, signed_distances, skin
+from qae_studio.geometry.cubes import skin
+from qae_studio.geometry.distance import Solid, signed_distances
 from qae_studio.geometry.sampling import spread_indices
 from qae_studio.geometry.shape import Part, Shape
 from qae_studio.inference.correspond.colouring import colour_at_vertices, vertex_colours

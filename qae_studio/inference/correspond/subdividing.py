@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qae_studio.geometry.distance import skin
+from qae_studio.geometry.cubes import skin
 from qae_studio.geometry.shape import Part, Shape
 
 _LIMITS = (*(0.5 ** np.arange(1, 6, 0.5)), 0.02, 0.02)  # of an edge, by the longest side

@@ -8,7 +8,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from qae_studio.errors import StudioError
-from qae_studio.geometry.distance import Nearest, Solid, skin
+from qae_studio.geometry.cubes import skin
+from qae_studio.geometry.distance import Nearest, Solid
 from qae_studio.geometry.sampling import spread_over
 from qae_studio.geometry.shape import Shape
 from qae_studio.transforms.warps_fit import Samples, affinities
