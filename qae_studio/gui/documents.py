@@ -1,7 +1,8 @@
 """Opening, saving and closing the document, with the questions that go with them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -50,8 +51,12 @@ class Documents(QObject):
         meshes = [path for path in paths if path not in (*models, *documents)]
         if meshes:  # a stray JSON file among meshes is no reason to close the document
             documents = [path for path in documents if path.suffix.lower() == SUFFIX]
-        if documents and not (self.may_close() and self._open_document(documents[0])):
-            return
+        if not documents:
+            self._add(models, meshes)
+        elif self.may_close():
+            self._open_document(documents[0], then=partial(self._add, models, meshes))
+
+    def _add(self, models: list[Path], meshes: list[Path]) -> None:
         if models:
             self._session.use_model(models[0])
         if meshes:
@@ -153,14 +158,19 @@ class Documents(QObject):
             return path if answer == _Button.Yes else None
         return path
 
-    def _open_document(self, path: Path) -> bool:
-        try:
-            opening.open_document(self._session, path)
-        except StudioError as error:
-            self._session.notify(str(error), "error")
-            return False
-        self._remember(path)
-        return True
+    def _open_document(self, path: Path, then: Callable[[], object]) -> None:
+        session, revision = self._session, self._session.document.revision
+
+        def take(opened: opening.Opened) -> None:
+            session.notify("")
+            if session.document.revision == revision or self.may_close():  # edited meanwhile
+                opening.take_document(session, opened)
+                self._remember(path)
+                then()
+
+        session.notify(f"Opening {path.name}…")
+        session.jobs.cancel("find")  # or an earlier choice would come first, and cancel this one
+        session.jobs.submit("find", partial(opening.read_document, path), on_done=take)
 
     def _save_to(self, path: Path) -> bool:
         try:

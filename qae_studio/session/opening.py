@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,12 @@ from qae_studio.session.session import MOST_SHAPES, TOO_MANY, Session
 from qae_studio.session.state import MISSING
 
 
+class Opened(NamedTuple):
+    document: Document
+    project_path: Path | None  # None for a manifest
+    odd_rows: int  # of a manifest, which Export would not repeat
+
+
 def is_document(path: Path) -> bool:
     """A project or a manifest, which replaces the document; anything else is added to it."""
     return path.suffix.lower() in (SUFFIX, ".json") and not os.path.isdir(path)  # noqa: PTH112
@@ -37,6 +44,11 @@ def is_document(path: Path) -> bool:
 
 def open_document(session: Session, path: Path) -> None:
     """Raises StudioError, and then leaves the session as it was."""
+    take_document(session, read_document(path))
+
+
+def read_document(path: Path) -> Opened:
+    """For a job, since it unpacks any archive that has left the cache."""
     path, entries = path.absolute(), []
     if path.suffix.lower() == SUFFIX:
         project = read_project(path)
@@ -53,11 +65,19 @@ def open_document(session: Session, path: Path) -> None:
         document, project_path = document.with_rows(rows), path
     else:
         entries, project_path = read_manifest(path), None
-        document = _from_manifest(entries, path, session.document.model_path)
+        document = _from_manifest(entries, path)
     if max(len(document.rows), len(document.images)) > MOST_SHAPES:
         raise StudioError(TOO_MANY)
+    odd = sum(_is_odd(entry.as_asked, document.export.copies) for entry in entries)
+    return Opened(document, project_path, odd)
+
+
+def take_document(session: Session, opened: Opened) -> None:
+    document, project_path, odd = opened
+    if project_path is None:  # a manifest names no model
+        document = replace(document, model_path=session.document.model_path)
     session.start_over(document, project_path)
-    if odd := sum(_is_odd(entry.as_asked, document.export.copies) for entry in entries):
+    if odd:
         session.notify(
             f"Rows with a scale or options of their own: {odd:,}. "
             "Export treats all shapes alike; qae-studio apply repeats each row as it is."
@@ -137,7 +157,7 @@ def _shared_ending(a: Path, b: Path) -> int:
     return sum(takewhile(bool, map(operator.eq, a.parts[::-1], b.parts[::-1])))
 
 
-def _from_manifest(entries: list[ManifestRow], path: Path, model_path: Path | None) -> Document:
+def _from_manifest(entries: list[ManifestRow], path: Path) -> Document:
     origins = {entry.origin or "keep" for entry in entries if entry.origin or _moves(entry)}
     origin: Origin = origins.pop() if len(origins) == 1 else "keep"
     export = ExportChoices("manifest", None, origin, path.parent, _copy_options(entries))
@@ -146,7 +166,7 @@ def _from_manifest(entries: list[ManifestRow], path: Path, model_path: Path | No
     meshes = (entry for entry in entries if not is_image(entry.source_path))
     rows = {row.path: row for row in (_row(entry, origin) for entry in meshes)}
     images = [_listed_image(e) for e in entries if is_image(e.source_path) and e.matrix]
-    document = Document(dict(sorted(rows.items())), model_path, export=export)
+    document = Document(dict(sorted(rows.items())), export=export)
     return document.with_images(images).to_settle()
 
 

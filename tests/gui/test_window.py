@@ -63,6 +63,7 @@ def test_a_project_is_saved_on_quitting_and_reopened_from_the_welcome_view(
 def test_a_file_that_is_no_project_is_reported_in_the_status_bar(window, tmp_path):
     (tmp_path / "notes.json").write_text("[1]")
     drop(window, [tmp_path / "notes.json"])
+    settle(window)
     assert "notes.json: is not a manifest" in window.status.message.text()
     assert window.align.welcome.isVisible() and not window.documents.recent()
 
