@@ -44,7 +44,9 @@ def angles_of(session: Session, path: Path) -> np.ndarray:
         x, z = np.arctan2(m[2, 1], m[2, 2]), np.arctan2(m[1, 0], m[0, 0])
     else:  # X and Z are one axis
         x, z = np.arctan2(-m[1, 2], m[1, 1]), 0.0
-    return np.degrees([x, np.arctan2(-m[2, 0], across), z]) + 0.0
+    angles = np.degrees([x, np.arctan2(-m[2, 0], across), z])
+    twin = 180 - (angles * (-1, 1, -1)) % 360  # the same turn: 0, 180, 0 for 180, 0, 180
+    return min(angles, twin, key=lambda each: np.abs(each).sum().round(6)) + 0.0
 
 
 def pose_at(session: Session, path: Path, angles: np.ndarray) -> np.ndarray:
@@ -149,27 +151,33 @@ def _work_out(
 
     def tell(count: int) -> None:
         if count % _PROGRESS_EVERY == 0:
-            session.notify(f"{label}: {count:,} of {len(held):,}…")
+            session.notify(f"{label}: {count:,} of {len(held):,}… Esc stops it.")
 
     def apply(poses: dict[Path, np.ndarray | FileError]) -> None:
-        moved = {
+        untouched = {
             path: pose
             for path, pose in poses.items()
             if session.holds(path) and same_rotation(session.rotation(path), starts[path])
-            if not (isinstance(pose, FileError) or same_rotation(pose, starts[path]))
             if not session.document.rows[path].locked
+        }
+        moved = {
+            path: pose
+            for path, pose in untouched.items()
+            if not (isinstance(pose, FileError) or same_rotation(pose, starts[path]))
         }
         _pose(session, label, list(moved), moved.__getitem__, is_seen=len(paths) == 1)
         if failure := next((each for each in poses.values() if isinstance(each, FileError)), None):
             session.notify(str(failure), "error")
-        else:
+        elif untouched:
             which = (
-                f"{next(iter(moved)).name} is" if len(moved) == 1 else f"{len(moved):,} more are"
+                f"{next(iter(moved)).name} is" if len(moved) == 1 else f"{len(moved):,} shapes are"
             )
             session.notify(f"{which} now {state}." if moved else f"Already {state}.")
 
     if held:
-        session.jobs.submit(LANE, work, on_item=tell, on_done=apply)
+        changed = session.hand_work_changed.emit
+        session.jobs.submit(LANE, work, on_item=tell, on_done=apply, on_finished=changed)
+        changed()
 
 
 def _pose(

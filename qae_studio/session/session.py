@@ -13,6 +13,7 @@ from qae_studio.modalities import MESH, modality_of
 from qae_studio.runtime.jobs import Post
 from qae_studio.session.depth_maps import DepthShelf
 from qae_studio.session.document import Document, Row
+from qae_studio.session.events import Event
 from qae_studio.session.finding import Additions, find, with_new_archives
 from qae_studio.session.library import Encoded, Library
 from qae_studio.session.likeness import Likeness
@@ -37,6 +38,7 @@ class Session(SessionState):
     def __init__(self, post: Post, device: str = "auto") -> None:
         super().__init__(post, device)
         self.export_notes: dict[Path, str] = {}
+        self.hand_work_changed = Event()  # squaring up or aligning has begun or ended
         self.posing = Posing(self)
         self.encodings = self.posing.encodings.values
         self.sizes, self.likeness = Sizes(self), Likeness(self)
@@ -75,6 +77,18 @@ class Session(SessionState):
         if len(filled := [name for name, shelf in self.shelves.items() if shelf.rows]) == 1:
             self.show(filled[0])
         self.shapes_changed.emit()
+
+    def stop_hand_work(self) -> bool:
+        """Whether shapes were being squared up or aligned. None of them has moved yet."""
+        if is_working := self.jobs.busy("hand"):
+            self.jobs.cancel("hand")
+            self.notify("Stopped. No shape was turned.")
+        return is_working
+
+    def undo(self) -> None:
+        """The user's last step may be one that is still being worked out."""
+        if not self.stop_hand_work():
+            super().undo()
 
     def add_paths(self, paths: Iterable[Path]) -> None:
         """Meshes or, if there is no mesh among them, PNG images."""

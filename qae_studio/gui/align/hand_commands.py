@@ -33,7 +33,7 @@ class HandCommands:
         can_move: Condition,
     ) -> None:
         self._session, self._stage, self._chosen = session, stage, chosen
-        self.handling = Handling(session, stage.showroom, chosen)
+        self.handling = Handling(session, stage, chosen)
         self.handling.changed.connect(actions.refresh)
         self._is_presenting = False
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QShortcut
 
 from qae_studio.gui.align.carrying import Carrying
 from qae_studio.gui.align.face_tool import FaceTool
-from qae_studio.gui.align.showroom import Showroom
+from qae_studio.gui.align.stage import Stage
 from qae_studio.gui.view3d.gizmo import STEP, Gizmo
 from qae_studio.gui.view3d.overlay import Hint
 from qae_studio.session import hand_posing
@@ -35,7 +35,8 @@ _LOCKED = "This shape is locked. L unlocks it."
 class Handling(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, view: Showroom, chosen: Callable[[], list[Path]]) -> None:
+    def __init__(self, session: Session, stage: Stage, chosen: Callable[[], list[Path]]) -> None:
+        view = stage.showroom
         super().__init__(view)
         self.name: ToolName | None = None  # it stays in hand from shape to shape
         self._session, self._view, self._chosen = session, view, chosen
@@ -43,9 +44,15 @@ class Handling(QObject):
         self.faces = FaceTool(view, session.jobs, self._use_face)
         self._carrying = Carrying(view, self._align)
         self._state: tuple = ()
-        self._escape = QShortcut(Qt.Key.Key_Escape, view)
-        self._escape.activated.connect(self._put_down)
-        self._escape.activatedAmbiguously.connect(self._put_down)
+        # The second is the stage's, since such work goes on under any view.
+        self._escape, stop = (QShortcut(Qt.Key.Key_Escape, each) for each in (view, stage))
+        for each in (self._escape, stop):
+            each.activated.connect(self._put_down)
+            each.activatedAmbiguously.connect(self._put_down)
+        stop.setEnabled(False)
+        session.hand_work_changed.connect(
+            lambda: stop.setEnabled(session.jobs.busy(hand_posing.LANE))
+        )
         view.refreshed.connect(self._follow)
 
     def take(self, name: ToolName | None) -> None:
@@ -54,7 +61,7 @@ class Handling(QObject):
         self.changed.emit()
 
     def _put_down(self) -> None:
-        if not self._view.cancel_drag():
+        if not (self._view.cancel_drag() or self._session.stop_hand_work()):
             self.take(None)
 
     def _follow(self) -> None:
