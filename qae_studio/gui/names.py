@@ -6,7 +6,9 @@ from itertools import pairwise
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 
-_WORD_START = re.compile(r"(?<=[\s_.\-/+,])(?=[^\s_.\-/+,])|(?<=[a-z])(?=[A-Z\d])")
+_WORD_START = re.compile(
+    r"(?<=[\s_.\-/+,])(?=[^\s_.\-/+,])|(?<=[a-z])(?=[A-Z])|(?<=[a-z]{2})(?=\d)"
+)
 _SEPARATORS = " _.-/+,"
 _SMALLEST = 9  # pixels
 
@@ -42,8 +44,13 @@ def name_lines(name: str, metrics: QFontMetrics, width: int, lines: int) -> list
             break
     else:
         wrapped = [name]
-    # Only a word that is wider than a whole line is cut.
-    return [metrics.elidedText(e.rstrip(), Qt.TextElideMode.ElideMiddle, width) for e in wrapped]
+    # Only a word that is wider than a whole line is cut. Qt would cut a line that just fits, too.
+    return [
+        line
+        if metrics.horizontalAdvance(line) <= width
+        else metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, width)
+        for line in map(str.rstrip, wrapped)
+    ]
 
 
 def _words(name: str) -> list[str]:

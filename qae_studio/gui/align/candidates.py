@@ -12,7 +12,7 @@ from qae_studio.gui.tiles import Tile, TileView
 from qae_studio.gui.workspace import Studio
 from qae_studio.session import review
 
-_HEIGHT = 88
+_HEIGHT = 84
 
 
 class Candidates(TileView):

@@ -82,8 +82,8 @@ class Commands(QObject):
             "S",
             tip="Say which way is up and front in these files",
         )
-        self.remove = make(
-            "Remo&ve from the Project", self._remove, _Key.Delete, "Backspace", when=self._chosen
+        self.remove = make(  # not the standard keys: on Linux they include Ctrl+D, "duplicate"
+            "Remo&ve from the Project", self._remove, "Del", "Backspace", when=self._chosen
         )
         similar = judging("Find Si&milar Shapes", partial(gallery.show_only, SIMILAR), "M")
         duplicates = viewing("Find Duplicates", partial(gallery.show_only, DUPLICATES), "Shift+M")

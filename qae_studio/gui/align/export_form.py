@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QL
 from qae_studio.bundled import SAMPLES
 from qae_studio.files.conventions import PRESETS, fixed_up
 from qae_studio.files.copy_options import CopyOptions
-from qae_studio.files.places import stable_path
 from qae_studio.files.project import ExportChoices, Preset, Scope
 from qae_studio.geometry.frames import AXES, Frame
 from qae_studio.gui.widgets import STRETCH, button, column, counted, holder, label, plain_tip, row
+from qae_studio.session.folders import shown_path
 from qae_studio.session.session import Session
 from qae_studio.session.units import unit_of
 
@@ -175,7 +175,7 @@ class ExportForm(QWidget):
         self.units.setVisible(not copies.convert)
         self._in_metres.setVisible(bool(copies.convert))
         unitless = self.count_unitless() if copies.units or copies.convert else 0
-        self._unitless.setText(f"For the {counted(unitless, 'file')} with no unit, the numbers are")
+        self._unitless.setText(f"Unit of the {counted(unitless, 'file')} with none stated")
         self._source.setVisible(bool(unitless))
         self.changed.emit()
 
@@ -194,9 +194,10 @@ def _choice(titles: Mapping[Any, str], chosen: object) -> QComboBox:
 
 
 def _suggested_folder(session: Session) -> Path:
-    """Beside the folder or the archive that the first shape came from."""
-    first = next(iter(session.document.rows.values()))
-    path = stable_path(first.path)
+    """Beside the folder that the first shape came from, or its archive if all came in archives."""
+    rows = session.rows.values()
+    first = min(rows, key=lambda row: shown_path(row.path) != row.path)
+    path = shown_path(first.path)
     if path.is_relative_to(SAMPLES.resolve()):
         return Path.home() / "samples aligned"
     source = path.parents[min(len(first.relative.parts), len(path.parents)) - 1]

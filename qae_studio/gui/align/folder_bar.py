@@ -14,7 +14,7 @@ from qae_studio.gui.widgets import ElidedLabel, button, counted, plain_tip, row,
 from qae_studio.gui.workspace import Studio, refresher
 from qae_studio.session import review
 from qae_studio.session.document import Row
-from qae_studio.session.folders import shown_path
+from qae_studio.session.folders import folder_of, shown_path
 
 if TYPE_CHECKING:
     from qae_studio.inference.orient.conventions import Convention
@@ -75,7 +75,7 @@ class FolderBar(QFrame):
             words = "looking at how the files stand…"
         else:
             words = "too few shapes to tell how their folder stands"
-        text = f"In {_name(shown.folder)}, {words}" if shown else words[0].upper() + words[1:]
+        text = f"In {_place(shown)}, {words}" if shown else words[0].upper() + words[1:]
         self.words.setText(text if text.endswith("…") else f"{text}.")
         self.words.setToolTip(plain_tip(f"{shown_path(shown.folder)}\n{words}" if shown else ""))
         set_role(self.words, "" if corrects or stated != Stated() else "muted")
@@ -88,7 +88,8 @@ class FolderBar(QFrame):
             self.next.setText(f"{place:,} of {len(folders):,}  ›")
 
     def _folders(self) -> list[Convention]:
-        return sorted(self._session.document.conventions, key=lambda each: not _corrects(each))
+        found = self._session.document.conventions
+        return sorted(found, key=lambda each: (not _corrects(each), -len(each.members)))
 
     def _members(self) -> list[Path]:
         rows = self._session.document.rows
@@ -125,6 +126,12 @@ class FolderBar(QFrame):
 
 def _corrects(convention: Convention) -> bool:
     return convention.up not in (None, convention.declared_up)
+
+
+def _place(convention: Convention) -> str:
+    """Folders that hold too few files to tell are heard together, under one above them."""
+    is_pooled = str(convention.folder) not in map(folder_of, convention.members)
+    return "small folders of " * is_pooled + _name(convention.folder)
 
 
 def _name(folder: Path) -> str:

@@ -133,6 +133,8 @@ class Gallery(QFrame):
         self.refresh()
         if self.filter.currentData() not in self._filters:
             self.shapes.scrollToTop()
+        elif self._example in self.listed:
+            self.shapes.scrollTo(self.shapes.currentIndex())
 
     def _filtered(self) -> list[Section]:
         rows, showing = self._session.document.rows, self.filter.currentData()
@@ -154,7 +156,8 @@ class Gallery(QFrame):
         else:
             extra = len(self._extra_copies())
             words = f"{counted(len(copies), 'shape')} in several files"
-            self._tell(words if copies else "No duplicates", f"Leave out {extra:,}" * bool(extra))
+            offer = f"Leave out {extra:,}" if extra else "Show all"
+            self._tell(words if copies else "No duplicates", offer)
         self._copies = [each for each in copies if len(each) > 1]
         self._keepers = {each[0] for each in self._copies}
         return [Section(each[0].stem, each, "copy") for each in self._copies]
@@ -193,10 +196,10 @@ class Gallery(QFrame):
         session, showing = self._session, self.filter.currentData()
         if showing == ODD_SIZE:
             accept_likely(session, self.listed)
-        elif showing == SIMILAR:
-            self.show_everything()
-        elif extra := self._extra_copies():
+        elif showing == DUPLICATES and (extra := self._extra_copies()):
             review.remove(session, extra)
             session.notify(
                 f"Left out of the project: {counted(len(extra), 'file')}. None was deleted."
             )
+        else:
+            self.show_everything()

@@ -182,7 +182,7 @@ class Groups(QWidget):
         else:
             summary = "No two shapes share a category. Give like shapes one, to compare them here."
         if groups and (rest := len(self._asked) - sum(len(group.members) for group in groups)):
-            summary += f" Not compared: {counted(rest, 'shape')} with no other of a category."
+            summary += f" Not compared: {counted(rest, 'shape')} whose category no other shares."
         self.summary.setText(summary)
 
     def _set_mean(self, card: GroupCard, image: QImage) -> None:

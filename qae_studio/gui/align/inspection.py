@@ -107,7 +107,7 @@ def _excuse(model: "Model", category: str | None) -> str:
     kinds = [kind.name for kind in model.kinds]
     if category in kinds or not model.is_general:
         return "The autoencoder cannot reconstruct this shape: it is unlike those it learnt from."
-    return f"The autoencoder reconstructs only these categories: {', '.join(kinds)}."
+    return f"The autoencoder needs a shape to have one of these categories: {', '.join(kinds)}."
 
 
 def _examine(model: "Model", grid: np.ndarray, category: str | None) -> _Findings:

@@ -50,7 +50,7 @@ def _in_rows(count: int, rows: int, depth: float, width: int, height: int) -> Li
             for column in range(length)
         ]
     )
-    arrow = places[-1] + 0.75 * RIGHT + 0.75 * TOWARDS
+    arrow = places[-1] + 1.05 * RIGHT + 0.75 * TOWARDS
     below = arrow + (1.7 if rows > 2 else 0.5) * TOWARDS  # or the axes lie on a long row's name
     needed = np.vstack([(places[:, None] + _ROOM).reshape(-1, 3), below])
     size = np.array([width, height])

@@ -152,7 +152,7 @@ class Showroom(View3D):
         session, chosen = self._session, set(self.chosen())
         self._lined_up = paths = [path for path in listed if path not in session.errors]
         page, first = self._page(), self._first
-        rows = self._line_up(len(page), depth=3.7)
+        rows = self._line_up(len(page), depth=4.4)
         poses = self._poses([path for path in page if path in session.shapes])
         places = self.motion.places(dict(zip(page, rows.places, strict=False)))
         items = {}

@@ -34,6 +34,7 @@ class Stage(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._listed = studio.session, listed
+        self._is_presenting = False
         self.views = Segments(
             {key: title for key, (title, _) in VIEWS.items()},
             {key: f"{tip}  ({n})" for n, (key, (_, tip)) in enumerate(VIEWS.items(), 1)},
@@ -66,6 +67,11 @@ class Stage(QWidget):
         self.moment.chosen.connect(lambda key: self.showroom.set_before(key == "before"))
         self.showroom.opened.connect(lambda: self.views.choose("shape"))
 
+    def set_presenting(self, presenting: bool) -> None:
+        self._is_presenting = presenting
+        has_own_bar = self._pages.currentWidget() is self.true_scale
+        self.folders.setVisible(not (presenting or has_own_bar))
+
     def flip_moment(self) -> None:
         if self.moment.isEnabled():
             self.moment.choose("after" if self.showroom.before else "before")
@@ -87,3 +93,4 @@ class Stage(QWidget):
             self._pager.hide()
         self.moment.setEnabled(page is self.showroom)
         self._pages.setCurrentWidget(page)
+        self.set_presenting(self._is_presenting)

@@ -12,7 +12,6 @@ from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.units import unit_name
 from qae_studio.gui.actions import action
 from qae_studio.gui.align.size_panel import accept_likely, length, size_mark, unit_words
 from qae_studio.gui.names import paint_name
@@ -216,7 +215,7 @@ class TrueScale(QWidget):
             unit, words = None, "No size stands out."
         self.words.setText(words)
         set_role(self.words, "warning" if odd else "muted")
-        self.accept.setText(f"Use {unit_name(unit)}" if unit else "Use the likely units")
+        self.accept.setText(f"Use {unit_words(unit) if unit else 'the likely units'}")
         self.accept.setVisible(bool(odd or unstated))
         self.show_odd.setVisible(1 < len(odd) < len(self._order))
 

@@ -84,7 +84,7 @@ class AlignWorkspace(Workspace):
     def set_presenting(self, presenting: bool) -> None:
         self.gallery.setVisible(not presenting)
         self._panels.setVisible(not presenting)
-        self.stage.folders.setVisible(not presenting)
+        self.stage.set_presenting(presenting)
         self.commands.hand.set_presenting(presenting)
         for page in self.modality_pages.values():
             page.set_presenting(presenting)
