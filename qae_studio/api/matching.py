@@ -14,7 +14,6 @@ from qae_studio.api.models import Device, ModelLike, model_for
 from qae_studio.api.shapes import ShapeLike, Shapes, all_inputs, mesh_of, one_input
 from qae_studio.errors import ArgumentError, FileError
 from qae_studio.geometry.pose import Pose
-from qae_studio.inference.correspond.standing import leeway_of
 from qae_studio.inference.correspond.statistics import Bending
 from qae_studio.learning.model import Model
 from qae_studio.modalities import MESH
@@ -113,7 +112,7 @@ def statistics(
         raise ArgumentError(f"shapes must hold two or more for statistics, not {len(inputs)}")
     opened = _posing_model(model, device, upright)
     poses = _poses(opened, inputs) if opened else []
-    stances = [Stance(p.rotation, leeway_of(p.up_confidence, p.front_confidence)) for p in poses]
+    stances = [Stance.posed(pose) for pose in poses]
     stances = stances or [Stance()] * len(inputs)
     stood = [s.of(mesh_of(each, appearance=False)) for s, each in zip(stances, inputs, strict=True)]
     names = [each.name for each in inputs]

@@ -8,9 +8,10 @@ import numpy as np
 
 from qae_studio.files.meshes import read_shape
 from qae_studio.files.seal import Seal
+from qae_studio.geometry.pose import Pose
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond import Standing
-from qae_studio.inference.correspond.standing import Leeway, leeway_of
+from qae_studio.inference.correspond.facing import CERTAIN, FRONTLESS, UNKNOWN
 from qae_studio.session.derived import Derived, Key, in_workers
 from qae_studio.session.preview import drawable, lighten
 from qae_studio.session.state import SessionState
@@ -42,10 +43,12 @@ class Surfaces:
         row = self._session.document.rows.get(path)
         if row is None:
             kept = self._standing.keys.get(path)
-            return Stance(*kept[:2]) if kept else Stance(None, "up")
+            return Stance(*kept[:2]) if kept else Stance(None, UNKNOWN)
         if row.checked:
-            return Stance(row.rotation, "front" if row.is_frontless else "none")
-        return Stance(row.rotation, leeway_of(row.up_confidence, row.front_confidence))
+            return Stance(row.rotation, FRONTLESS if row.is_frontless else CERTAIN)
+        if row.rotation is None or not row.candidates:
+            return Stance(row.rotation, CERTAIN if row.sure else UNKNOWN)
+        return Stance.posed(Pose(row.rotation, None, row.confidence, "aligned", "", row.candidates))
 
     def _key(self, path: Path) -> Key | None:
         session = self._session
@@ -55,9 +58,9 @@ class Surfaces:
         return *self.stance(path), loaded and loaded.stamp
 
 
-def _read(path: Path, rotation: np.ndarray | None, leeway: Leeway, _: Seal | None) -> Standing:
+def _read(path: Path, rotation: np.ndarray | None, odds: np.ndarray, _: Seal | None) -> Standing:
     """Runs in a reader process."""
-    standing = Stance(rotation, leeway).of(read_shape(path))
+    standing = Stance(rotation, odds).of(read_shape(path))
     shape = standing.surface.shape
     if (len(shape.faces) or len(shape.vertices)) <= _MOST_DETAIL:
         return standing

@@ -10,8 +10,9 @@ from qae_studio.errors import UsageError
 from qae_studio.files.columns import write_columns
 from qae_studio.geometry.pose import Pose
 from qae_studio.geometry.shape import Shape
-from qae_studio.inference.correspond import Standing, Statistics, place, reference_for, stand
-from qae_studio.inference.correspond.facing import face_alike
+from qae_studio.inference.correspond import Standing, Statistics, place, reference_for
+from qae_studio.inference.correspond.facing import CERTAIN, has_leeway
+from qae_studio.inference.correspond.standing import stood_like
 from qae_studio.inference.correspond.statistics import statistics
 
 
@@ -61,9 +62,9 @@ def study_in_steps(
         raise UsageError("statistics need at least two shapes")
     stood, members = list(stood), []
     surest = max(range(len(poses)), key=lambda index: poses[index].confidence, default=0)
-    for index, pose in enumerate(poses):
-        if index != surest and stood[index].leeway != "none":
-            stood[index] = _facing(stood[surest], stood[index], pose)
+    for index in range(len(poses)):
+        if index != surest and has_leeway(stood[index].odds):
+            stood[index] = stood_like(replace(stood[surest], odds=CERTAIN), stood[index])
         yield 0.2 * (index + 1) / len(stood)
     reference = reference_for([each.surface for each in stood], category)
     for each in stood:
@@ -78,11 +79,3 @@ def finished(steps: Generator[float, None, Study]) -> Study:
             next(steps)
     except StopIteration as stop:
         return stop.value
-
-
-def _facing(leader: Standing, own: Standing, pose: Pose) -> Standing:
-    shape = own.surface.shape
-    filed = replace(shape, vertices=own.own(shape.vertices))
-    certain = Pose(np.eye(3), None, 1.0, "aligned")
-    _, rotation = face_alike((leader.surface.shape, filed), (certain, pose))
-    return own if np.allclose(rotation, own.rotation, atol=1e-4) else stand(filed, rotation)

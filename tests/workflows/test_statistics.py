@@ -7,6 +7,7 @@ from qae_studio.geometry.cube import ROTATIONS, YAWS
 from qae_studio.geometry.distance import Nearest
 from qae_studio.geometry.generated import generate
 from qae_studio.inference.correspond import stand
+from qae_studio.inference.correspond.facing import FRONTLESS
 from qae_studio.workflows.statistics import finished, study_in_steps
 from tests.workflows.test_morph import SURE, front_in_doubt
 
@@ -24,7 +25,7 @@ def shapes():
 @pytest.fixture(scope="module")
 def study(shapes):
     poses = SURE, *[front_in_doubt(np.eye(3))] * 2
-    stood = [stand(shape, np.eye(3), "front") for shape in shapes]
+    stood = [stand(shape, np.eye(3), FRONTLESS) for shape in shapes]
     return finished(study_in_steps(NAMES, stood, poses, points=40))
 
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from qae_studio.geometry.cube import INVERSE, PRODUCT, ROTATIONS, nearest_rotation
 from qae_studio.geometry.cubes import skin
-from qae_studio.geometry.pose import Pose
+from qae_studio.geometry.pose import SURE, Pose
 from qae_studio.geometry.sampling import on_triangles, spread_indices
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond.surfaces import box_of
@@ -21,6 +21,11 @@ _FAINTEST = 1e-5
 _KEPT = 1.5  # the odds for a pose as it was given, against one that is as likely
 _COPY_TRIES = 200
 
+# Odds are of each cube rotation after a pose's own.
+CERTAIN = np.r_[1, np.full(len(ROTATIONS) - 1, _FAINTEST**4)]
+UNKNOWN = np.r_[_KEPT, np.ones(len(ROTATIONS) - 1)]
+FRONTLESS = np.maximum(UNKNOWN * (ROTATIONS[:, 1, 1] == 1), CERTAIN)
+
 
 def face_alike(shapes: Sequence[Shape], poses: Sequence[Pose]) -> list[np.ndarray]:
     """A rotation for each of the two, by its pose's odds and by how well they then fit.
@@ -29,14 +34,53 @@ def face_alike(shapes: Sequence[Shape], poses: Sequence[Pose]) -> list[np.ndarra
     """
     first, second = (skin(shape) for shape in shapes)
     ours, theirs = (pose.rotation for pose in poses)
-    a, b = _points(first, ours), _points(second, theirs)
     if (turn := turn_of_copy(first, second, ours.T @ theirs)) is not None:
         keeps_first = poses[0].confidence >= poses[1].confidence
         return [ours, ours @ turn] if keeps_first else [theirs @ turn.T, theirs]
-    misfits = _misfits(a, b)[PRODUCT[INVERSE]]
-    scores = np.log(np.outer(_odds(poses[0]), _odds(poses[1]))) - _FIT_WEIGHT * np.log(misfits)
+    own, other = likeliest_turns((first, second), (ours, theirs), [odds_of(p) for p in poses])
+    return [own @ ours, other @ theirs]
+
+
+def likeliest_turns(
+    shapes: Sequence[Shape],
+    rotations: Sequence[np.ndarray],
+    odds: Sequence[np.ndarray],
+    also: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the two, after its rotation. The second may `also` take a turn of any kind."""
+    if not any(has_leeway(each, _FAINTEST**2) for each in odds):
+        return np.eye(3), np.eye(3)
+    (a, b), chances = map(_points, shapes, rotations), np.log(np.outer(*odds))
+    scores = chances - _FIT_WEIGHT * np.log(_misfits(a, b)[PRODUCT[INVERSE]])
+    if also is not None:
+        misfit = _misfits(a, _boxed(b @ also.T), ROTATIONS[:1])[0]
+        runner_up = np.sort(chances, axis=None)[-2]
+        if runner_up - _FIT_WEIGHT * np.log(misfit) > scores.max():
+            return np.eye(3), also
     own, other = np.unravel_index(scores.round(6).argmax(), scores.shape)
-    return [ROTATIONS[own] @ ours, ROTATIONS[other] @ theirs]
+    return ROTATIONS[own], ROTATIONS[other]
+
+
+def odds_of(pose: Pose) -> np.ndarray:
+    if not pose.candidates:
+        return CERTAIN
+    odds = np.full(len(ROTATIONS), _FAINTEST)
+    for candidate in pose.candidates:
+        odds[nearest_rotation(candidate.rotation @ pose.rotation.T)] += candidate.probability
+    odds[0] = _KEPT * odds.max()
+    return odds
+
+
+def steady_odds_of(pose: Pose) -> np.ndarray:
+    """A sure pose's are rounded, so that a slight change of its confidence refits nothing."""
+    odds = odds_of(pose)
+    if pose.candidates and pose.confidence >= SURE:
+        return np.maximum((odds / odds[0]).round(1), _FAINTEST)
+    return odds
+
+
+def has_leeway(odds: np.ndarray, least: float = _FAINTEST) -> bool:
+    return bool(odds[1:].max() > least)
 
 
 def turn_of_copy(first: Shape, second: Shape, guess: np.ndarray) -> np.ndarray | None:
@@ -83,15 +127,6 @@ def _best_turn(onto: np.ndarray, points: np.ndarray) -> np.ndarray:
     return left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
 
 
-def _odds(pose: Pose) -> np.ndarray:
-    """(24,): of each cube rotation after the pose's own."""
-    odds = np.full(len(ROTATIONS), _FAINTEST if pose.candidates else _FAINTEST**4)
-    for candidate in pose.candidates:
-        odds[nearest_rotation(candidate.rotation @ pose.rotation.T)] += candidate.probability
-    odds[0] = _KEPT * odds.max() if pose.candidates else 1
-    return odds
-
-
 def _points(shape: Shape, rotation: np.ndarray) -> np.ndarray:
     """Spread over its surface, about the middle of its box, with a longest side of 1."""
     low, high = box_of(shape)
@@ -100,15 +135,19 @@ def _points(shape: Shape, rotation: np.ndarray) -> np.ndarray:
         points = on_triangles(unit, areas, _POINTS)[0].T @ rotation.T
     else:
         points = unit.vertices[spread_indices(len(unit.vertices), _POINTS)] @ rotation.T
+    return _boxed(points)
+
+
+def _boxed(points: np.ndarray) -> np.ndarray:
     low, high = points.min(axis=0), points.max(axis=0)
     return (points - (low + high) / 2) / (high - low).max()
 
 
-def _misfits(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """(24,): how far apart they are once b is turned, as they are and with their boxes alike."""
-    total = np.full(len(ROTATIONS), SAME_PLACE)
+def _misfits(a: np.ndarray, b: np.ndarray, rotations: np.ndarray = ROTATIONS) -> np.ndarray:
+    """How far apart they are under each turn of b, as they are and with their boxes alike."""
+    total = np.full(len(rotations), SAME_PLACE)
     for ours, theirs in ((a, b), [each / np.ptp(each, axis=0).clip(0.1) for each in (a, b)]):
-        for still, moved, turns in ((ours, theirs, ROTATIONS.mT), (theirs, ours, ROTATIONS)):
+        for still, moved, turns in ((ours, theirs, rotations.mT), (theirs, ours, rotations)):
             probes = moved[spread_indices(len(moved), _PROBES)] @ turns
             total += KDTree(still).query(probes, eps=0.2)[0].mean(axis=1)
     return total

@@ -132,7 +132,7 @@ def _in_3d(
             for flag, words in (("missing", "it has no part for"), ("poor", "poor fit at")):
                 names = [name for name, spot in found.spots.items() if spot.flag == flag]
                 notes += _listed(words, names, len(points))
-            if stances[path].leeway == "up" and any(spot.flag for spot in found.spots.values()):
+            if stances[path].is_up_in_doubt and any(spot.flag for spot in found.spots.values()):
                 notes += ("its upright pose is unsure",)
             is_turned = bool(found.view and found.view.is_turned)
             rows = found.in_picture(labels[path]), found.on_mesh(labels[path])

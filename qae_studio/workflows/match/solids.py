@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from qae_studio.errors import StudioError, UsageError
+from qae_studio.geometry.cube import YAWS
 from qae_studio.geometry.frames import declared_frame
+from qae_studio.geometry.pose import SURE, Pose
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.survey import Survey
 from qae_studio.inference.correspond import Matches, Standing, link, stand
-from qae_studio.inference.correspond.standing import Leeway, leeway_of
+from qae_studio.inference.correspond.facing import CERTAIN, steady_odds_of
 from qae_studio.inference.correspond.surfaces import box_of
 from qae_studio.inference.orient.conventions import infer
 from qae_studio.inference.orient.deciding import decide
@@ -26,11 +28,19 @@ FAR = 0.1  # of the diagonal: a point farther from the surface is in other units
 
 class Stance(NamedTuple):
     rotation: np.ndarray | None = None  # that stands it upright; with none, as its format declares
-    leeway: Leeway = "none"
+    odds: np.ndarray = CERTAIN
+
+    @classmethod
+    def posed(cls, pose: Pose) -> "Stance":
+        return cls(pose.rotation, steady_odds_of(pose))
+
+    @property
+    def is_up_in_doubt(self) -> bool:
+        return bool(self.odds[YAWS].sum() < SURE * self.odds.sum())
 
     def of(self, shape: Shape) -> Standing:
         rotation = declared_frame(shape).matrix.T if self.rotation is None else self.rotation
-        return stand(shape, rotation, self.leeway)
+        return stand(shape, rotation, self.odds)
 
 
 def match_shapes(
@@ -68,10 +78,7 @@ def stances_of(evidence: Mapping[Path, Evidence]) -> dict[Path, Stance]:
     """As `align` decides them: the files of a folder have a say in each other's poses."""
     priors = infer(evidence)[0]
     poses = {path: decide(each, priors[path], each.frame) for path, each in evidence.items()}
-    return {
-        path: Stance(pose.rotation, leeway_of(pose.up_confidence, pose.front_confidence))
-        for path, pose in poses.items()
-    }
+    return {path: Stance.posed(pose) for path, pose in poses.items()}
 
 
 def first_stray(on: Standing, points: np.ndarray) -> tuple[int, str] | None:

@@ -11,6 +11,7 @@ from qae_studio.geometry.generated import generate
 from qae_studio.geometry.sampling import on_triangles
 from qae_studio.geometry.shape import Shape
 from qae_studio.inference.correspond import link, stand
+from qae_studio.inference.correspond.facing import FRONTLESS, UNKNOWN
 from qae_studio.workflows.match.solids import match_shapes
 
 TILT = Rotation.from_euler("xyz", [20, 50, -70], degrees=True).as_matrix()
@@ -46,12 +47,18 @@ def test_another_chair_in_any_pose_gets_its_own_landmarks():
 
 
 @pytest.mark.parametrize(
-    ("turn", "leeway"), [(ROTATIONS[7], "up"), (np.diag([-1, 1, -1]), "front")]
+    ("turn", "odds"), [(ROTATIONS[7], UNKNOWN), (np.diag([-1, 1, -1]), FRONTLESS)]
 )
-def test_a_doubtful_pose_gives_way_to_the_sources(turn, leeway):
+def test_a_doubtful_pose_gives_way_to_the_sources(turn, odds):
     source, target = stand(generate("chair", TALL), np.eye(3)), generate("chair", LOW)
-    np.testing.assert_allclose(link(source, stand(target, turn, leeway)).target.rotation, np.eye(3))
+    np.testing.assert_allclose(link(source, stand(target, turn, odds)).target.rotation, np.eye(3))
     np.testing.assert_allclose(link(source, stand(target, turn)).target.rotation, turn)
+
+
+def test_shapes_with_no_known_pose_may_be_left_as_their_files_have_them():
+    source, target = (generate("chair", seed) for seed in (TALL, LOW))
+    found = link(stand(source, np.eye(3), UNKNOWN), stand(target, TILT, UNKNOWN))
+    np.testing.assert_allclose(found.target.rotation, np.eye(3), atol=1e-9)
 
 
 def test_a_copy_with_its_faces_in_another_order_is_found_though_its_pose_is_wrong():
