@@ -87,6 +87,13 @@ def test_a_shape_matches_its_own_copy_exactly_in_other_units(members):
     assert found.quality.min() > 0.999
 
 
+def test_a_point_off_the_surface_is_exact_on_a_copy_and_no_farther_off_another(members):
+    inside_and_above = np.array([(0.1, SEATS[0] - 0.02, 0.1), (0.1, SEATS[0] + 0.02, 0.1)])
+    own, other = correspond.carry_to_all(inside_and_above, members[0], members[::3])
+    assert np.allclose(own.points, inside_and_above, atol=1e-3) and not own.flagged.any()
+    assert np.allclose(other.points[:, 1] - SEATS[3], [-0.012, 0.012], atol=0.0081)
+
+
 @pytest.mark.parametrize("form", ["cloud", "grid"])
 def test_clouds_and_solid_grids_are_matched_and_landed_on(members, form):
     mesh = chair(0.5)
