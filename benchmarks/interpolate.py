@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from benchmarks import decoders
 from benchmarks.cases import UNSEEN_SEEDS, modelnet
 from qae_studio.geometry.cube import ROTATIONS
 from qae_studio.geometry.generated import generate
@@ -46,6 +47,8 @@ def run(data: Path | None, quick: bool, device: str) -> Iterator[str]:
     yield f"Means over {_STEPS} steps between random pairs of chairs, ends included.\n"
     header = ("", "largest piece's share", "it reaches the floor", "plain autoencoder's share")
     yield table(header, rows)
+    yield f"The decoders, on {name} chairs.\n"
+    yield from decoders.report(chairs[:: 5 if quick else 3], model, baseline)
 
 
 def largest_piece(surface: Shape) -> tuple[float, float]:

@@ -23,6 +23,7 @@ from qae_studio.inference.correspond import (
     link,
     mean_reference,
     place,
+    reference_for,
     stand,
 )
 from qae_studio.inference.match_fits import fit_masks, match_on
@@ -35,6 +36,7 @@ _NEAR, _FAR = 0.05, 0.1  # of the diagonal
 _DRAGGED_SHAPES = 20
 _PAIRS = "**3D warps, each pair alone, as Match does it**"
 _MEAN = "3D warps, through the collection's mean"
+_LEARNT = "3D warps, through a QAE's reconstruction"
 
 Marks = dict[str, np.ndarray]
 
@@ -136,6 +138,8 @@ def _errors(
         found = match_on([fits[target]], shared, fit.holds(pixels), fit.look(shared))[0]
         return views[target].lift(found[0])
 
+    learnt = reference_for([each.surface for each in members], "chair", learnt=True)
+    on_learnt = [place(each.surface, learnt) for each in members]
     errors: dict[str, list[float]] = {}
     flags: dict[str, list[bool]] = {}
     for first, there in enumerate(links):
@@ -147,6 +151,7 @@ def _errors(
             points, truth = (np.array([marks[i][name] for name in names]) for i in (source, target))
             start, end = members[source], members[target]
             warped = {_PAIRS: way.carry(points), _MEAN: carry(points, start, end)}
+            warped[_LEARNT] = carry(points, on_learnt[source], on_learnt[target])
             for method, matches in warped.items():
                 flags.setdefault(method, []).extend(matches.flagged)
             found = {method: matches.points for method, matches in warped.items()} | {

@@ -53,7 +53,7 @@ def report(chairs: Sequence[Shape], device: str) -> Iterator[str]:
     morphed, decoded, real, seconds = [], [], [], []
     for first, second in zip(order[::2], order[1::2], strict=False):
         pair = chairs[first], chairs[second]
-        ends = [Outside(_in_unit_cube(chair)) for chair in pair]
+        ends = [Outside(in_unit_cube(chair)) for chair in pair]
         real += [end.largest_piece() for end in ends]
         started = process_time()
         made = morph(*pair)
@@ -90,7 +90,7 @@ def _measures(frames: Sequence[Shape], ends: Sequence[Outside]) -> tuple[float, 
     return at, inside, float(np.mean(pieces)), min(pieces), change
 
 
-def _in_unit_cube(shape: Shape) -> Shape:
+def in_unit_cube(shape: Shape) -> Shape:
     return Shape(
         (shape.vertices - shape.bounds().mean(axis=0)) / shape.extents().max(), shape.faces
     )

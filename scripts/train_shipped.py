@@ -62,8 +62,10 @@ NEGATIVES_OF_A_KIND = 50
 class Shells:
     """Voxelises each set of shapes once, and keeps the result in a folder."""
 
-    def __init__(self, data: Path) -> None:
-        self._data = data
+    def __init__(
+        self, data: Path, folder: str = "shells", change: Callable[[Shape], Shape] = lambda s: s
+    ) -> None:
+        self._data, self._folder, self._change = data, data / folder, change
 
     def real(self, category: str, split: str) -> list[np.ndarray]:
         files = sorted((self._data / "modelnet" / category / split).iterdir())
@@ -75,10 +77,10 @@ class Shells:
         )
 
     def _cached(self, name: str, makers: Iterable[Callable[[], Shape]]) -> list[np.ndarray]:
-        file = self._data / "shells" / f"{name}.npz"
+        file = self._folder / f"{name}.npz"
         if not file.exists():
             file.parent.mkdir(exist_ok=True)
-            np.savez(file, *(shell_cells(make(), RESOLUTION) for make in makers))
+            np.savez(file, *(shell_cells(self._change(make()), RESOLUTION) for make in makers))
         with np.load(file) as stored:
             return list(stored.values())
 

@@ -101,11 +101,15 @@ def statistics(
     *,
     points: int = 512,
     modes: int = 8,
+    learnt: str | None = None,
     upright: bool = False,
     model: ModelLike = None,
     device: Device = "auto",
 ) -> Statistics:
-    """Corresponding points, the mean shape and the modes of variation of shapes of one kind."""
+    """Corresponding points, the mean shape and the modes of variation of shapes of one kind.
+
+    With `learnt`, their category, they are fitted to a QAE's reconstruction and not to their mean.
+    """
     points, modes = whole("points", points, 1, _MOST_POINTS), whole("modes", modes, 1, _MOST_MODES)
     inputs = all_inputs("shapes", shapes)
     if len(inputs) < 2:
@@ -116,7 +120,7 @@ def statistics(
     stances = stances or [Stance()] * len(inputs)
     stood = [s.of(mesh_of(each, appearance=False)) for s, each in zip(stances, inputs, strict=True)]
     names = [each.name for each in inputs]
-    study = finished(study_in_steps(names, stood, poses, None, points, modes))
+    study = finished(study_in_steps(names, stood, poses, learnt, points, modes, learnt is not None))
     found = study.found
     return Statistics(
         names,

@@ -1,13 +1,37 @@
 """Smooth surfaces of decoded grids."""
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 
+from qae_studio.geometry.morphology import thin_parts
 from qae_studio.geometry.shape import Shape
 from qae_studio.geometry.surface import grid_surface
 
+FINE_LEVEL = 0.5
+
+_COARSE_SHARE = 0.2
+_RIPPLE_FILTER = np.array([1, 2, 2, 2, 1], np.float32) / 8  # cancels a period of four cells
+_THIN_GAIN = 2.0
+_CRUMB = 40  # cells
 _TAUBIN_STEPS = (0.5, -0.53) * 6  # the second of each pair undoes the first one's shrinking
 _SPREADING_STEPS = 6
+
+
+def blended(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """Two decodings of one code, the second of twice the side, as one grid to cut at FINE_LEVEL.
+
+    A leg whose place is uncertain is faint, and a level low enough for it would fatten all else,
+    so thin parts alone are strengthened.
+    """
+    doubled = coarse.repeat(2, 2).repeat(2, 1).repeat(2, 0)
+    grid = fine + _COARSE_SHARE * (doubled - fine)
+    blur = ndimage.convolve1d(np.eye(len(grid), dtype=np.float32), _RIPPLE_FILTER, mode="constant")
+    grid = np.tensordot(blur, blur @ grid @ blur, 1)  # as matrices, which is quicker than a filter
+    grid = (grid + _THIN_GAIN * thin_parts(grid, 2)).clip(max=1)
+    pieces = ndimage.label(grid > FINE_LEVEL)[0].ravel()
+    inside = np.flatnonzero(pieces)
+    grid.flat[inside[np.bincount(pieces[inside])[pieces[inside]] < _CRUMB]] = 0
+    return grid
 
 
 def smooth_surface(grid: np.ndarray, level: float) -> Shape:

@@ -1,18 +1,20 @@
 """Opening the shipped models, or a user's own."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import torch
 
 from qae_studio import bundled
 from qae_studio.errors import UsageError
+from qae_studio.files.fine_decoder_file import load_fine_decoder
 from qae_studio.files.model_file import load_model
 from qae_studio.files.orienter_file import load_orienter
+from qae_studio.learning.fine.network import FineDecoder
 from qae_studio.learning.model import Model
 from qae_studio.learning.orienter.model import Orienter
-from qae_studio.learning.settings import NOUNS, Representation
+from qae_studio.learning.settings import DOMAINS, NOUNS, Representation
 from qae_studio.runtime.device import choose_device
 
 _SHIPPED = {
@@ -37,9 +39,10 @@ def open_model(path: Path | None = None, device: str = "auto", *wanted: Represen
     model = load_model(path, choose_device(device))
     if model.representation not in wanted:
         needed = " or ".join(NOUNS[each] for each in wanted)
+        use = _USES.get(model.representation, "is for use from Python")
         raise UsageError(
-            f"{path} is a model of {NOUNS[model.representation]}, which "
-            f"{_USES[model.representation]}; this needs one of {needed}"
+            f"{path} is a model of {DOMAINS[model.representation].noun}, which {use}; "
+            f"this needs one of {needed}"
         )
     if model.representation != "voxels":
         return model
@@ -52,6 +55,13 @@ def open_model(path: Path | None = None, device: str = "auto", *wanted: Represen
 @cache
 def shipped_orienter(device: torch.device, avoids_modelnet: bool = False) -> Orienter:
     return load_orienter(bundled.OPEN_ORIENTER if avoids_modelnet else bundled.ORIENTER, device)
+
+
+@lru_cache(maxsize=4)
+def fine_decoder(model: Model) -> FineDecoder | None:
+    """The shipped one that reads this model's codes, if there is one. Lessons do not lose it."""
+    found = (load_fine_decoder(path, model) for path in bundled.FINE_DECODERS)
+    return next(filter(None, found), None)
 
 
 def _names_open_orienter(path: Path) -> bool:

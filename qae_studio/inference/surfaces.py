@@ -13,9 +13,10 @@ from scipy.spatial import KDTree
 
 from qae_studio.geometry.cube import ROTATIONS, nearest_rotation, rotate_grid
 from qae_studio.geometry.shape import Shape
-from qae_studio.geometry.smoothing import smooth_surface
+from qae_studio.geometry.smoothing import FINE_LEVEL, blended, smooth_surface
 from qae_studio.geometry.voxels import iou
 from qae_studio.inference.decoding import GridDecoder
+from qae_studio.inference.models import fine_decoder
 
 if TYPE_CHECKING:
     from qae_studio.learning.model import Model
@@ -43,7 +44,24 @@ class SurfaceDecoder(GridDecoder):
         return cls(model, int(gains.argmax()) if gains.max() > _CLEARLY_BETTER * gains[0] else 0)
 
     def surface(self, code: np.ndarray) -> Shape:
-        return smooth_surface(rotate_grid(self.grid(code), self.turn), self.model.surface_level)
+        grid, level = _drawn(self.model, code)
+        return smooth_surface(rotate_grid(grid, self.turn), level)
+
+
+def _drawn(model: Model, code: np.ndarray) -> tuple[np.ndarray, float]:
+    """The finest grid that there is of a code, and the level of its surface."""
+    coarse, fine = GridDecoder(model).grid(code), fine_decoder(model)
+    if fine is None:
+        return coarse, model.surface_level
+    return blended(coarse, fine.decode(model.network.decoder, code)), FINE_LEVEL
+
+
+def reconstructed_surface(model: Model, grid: np.ndarray) -> Shape:
+    """Turned to lie on the grid."""
+    codes, turn = model.encode(grid[None]), 0
+    if model.settings.loss == "quotient":
+        turn = int(model.lay_on(model.decode(codes), grid[None])[1][0])
+    return SurfaceDecoder(model, turn).surface(codes[0])
 
 
 def striking_pair(
@@ -70,12 +88,13 @@ def striking_pair(
 def _pieces(model: Model, ends: np.ndarray) -> int:
     """How many separate pieces three steps between two codes have, in all."""
     steps = np.linspace(ends[0], ends[1], 5)[1:-1]
-    return sum(ndimage.label(grid > model.surface_level)[1] for grid in model.decode(steps))
+    drawn = (_drawn(model, code) for code in steps)
+    return sum(ndimage.label(grid > level)[1] for grid, level in drawn)
 
 
 @dataclass(frozen=True, eq=False)
 class SurfaceComparison:
-    """A grid and its reconstruction. Distances are shares of the shape's length."""
+    """A grid and its finest reconstruction. Distances are shares of the shape's length."""
 
     source: Shape
     decoded: Shape
@@ -91,7 +110,7 @@ class SurfaceComparison:
 def compare(model: Model, grid: np.ndarray) -> SurfaceComparison:
     reconstruction = model.reconstruct(grid[None])[0]
     source = smooth_surface(grid.astype(np.float32), 0.5)
-    decoded = smooth_surface(reconstruction, model.surface_level)
+    decoded = reconstructed_surface(model, grid)
     missed, added = _distances(source, decoded), _distances(decoded, source)
     return SurfaceComparison(source, decoded, missed, added, _overlap(model, grid, reconstruction))
 

@@ -104,6 +104,12 @@ class Model:
         return digest.hexdigest()[:16]
 
     @cached_property
+    def decoder_digest(self) -> str:
+        """The same for two models that decode alike, whatever else they have been taught."""
+        weights = (each.detach().cpu().half() for each in self.network.decoder.parameters())
+        return hashlib.sha256(b"".join(each.numpy().tobytes() for each in weights)).hexdigest()[:16]
+
+    @cached_property
     def members(self) -> Tensor:
         """The transformations to pool over."""
         return self.domain.members()

@@ -211,15 +211,19 @@ class Decoder(nn.Module):
         self.emptiness = nn.Parameter(torch.tensor(-2.0))
 
     def forward(self, codes: Tensor) -> Tensor:
+        return enlarge(self.cells, self.features(codes), PATCH)[..., 0] + self.emptiness
+
+    def features(self, codes: Tensor) -> Tensor:
+        """(B, X, ..., C), one for each patch."""
         # A blend of two codes is shorter than either, and would decode faintly.
         codes = functional.layer_norm(codes, codes.shape[1:])
         features = self.dense(codes).view(len(codes), *self._seed_shape, -1)
         for level in self.levels:
-            features = functional.gelu(_enlarge(level, features, 2))
-        return _enlarge(self.cells, features, PATCH)[..., 0] + self.emptiness
+            features = functional.gelu(enlarge(level, features, 2))
+        return features
 
 
-def _enlarge(convolution: nn.Module, features: Tensor, factor: int) -> Tensor:
+def enlarge(convolution: nn.Module, features: Tensor, factor: int) -> Tensor:
     """A transposed convolution on (B, X, ..., C), as a faster plain one that writes blocks."""
     axes = features.dim() - 2
     blocks = convolution(features.movedim(-1, 1)).movedim(1, -1)

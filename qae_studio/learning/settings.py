@@ -38,12 +38,16 @@ DOMAINS = {
         "masks",
         {"latent_size": 8, "steps": 800, "noise": 0.0, "optimiser": "adam"},
     ),
+    "volume": DomainRow(
+        "qae_studio.learning.domains.volumes:Volumes", "volumes", {"latent_size": 8, "noise": 0.0}
+    ),
 }
-NOUNS = {name: row.noun for name, row in DOMAINS.items()}
+# Those that the window and the commands train. Volumes must first be stood upright and stretched.
+NOUNS = {name: row.noun for name, row in DOMAINS.items() if name != "volume"}
 if TYPE_CHECKING:
     Representation = str
 else:
-    Representation = Literal[tuple(DOMAINS)]  # the command line's choices
+    Representation = Literal[tuple(NOUNS)]  # the command line's choices
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Studying:
         self.paths: list[Path] = []  # of its shapes
         self.error: str | None = None
         self.progress = 0.0
+        self._learnt = False
         self._session = session
         self._wanted: dict[Path, Encoded] = {}
         self._basis: list = []
@@ -32,10 +33,10 @@ class Studying:
             lambda path: self._go_on() if path in self._wanted else None
         )
 
-    def want(self, shapes: Sequence[Encoded]) -> None:
+    def want(self, shapes: Sequence[Encoded], learnt: bool = False) -> None:
         """Call it again after any change of the document."""
         some = (shapes[index] for index in spread_indices(len(shapes), MOST_SHAPES))
-        self._wanted = {shape.path: shape for shape in some}
+        self._wanted, self._learnt = {shape.path: shape for shape in some}, learnt
         self._session.surfaces.want(self, self._wanted)
         self._go_on()
 
@@ -44,19 +45,21 @@ class Studying:
         paths = [path for path in self._wanted if path in known.values and path in rows]
         waiting = self._wanted.keys() - known.values.keys() - known.errors.keys()
         stood = [known.values[path] for path in paths]
-        if not waiting and self._basis == stood and self._job:
+        basis = [*stood, self._learnt]
+        if not waiting and self._basis == basis and self._job:
             return
         if self._job:
             self._job.cancel()
-        self.study, self.error, self._job, self.paths, self._basis = None, None, None, paths, stood
+        self.study, self.error, self._job, self.paths, self._basis = None, None, None, paths, basis
         if not waiting:
             shapes = [self._wanted[path] for path in paths]
             kinds = {shape.category for shape in shapes}
             given = [rows[path].relative.as_posix() for path in paths], stood
             poses = [shape.pose for shape in shapes]
+            kind = kinds.pop() if len(kinds) == 1 else None
             self._job = self._session.jobs.submit(
                 LANE,
-                partial(study_in_steps, *given, poses, kinds.pop() if len(kinds) == 1 else None),
+                partial(study_in_steps, *given, poses, kind, learnt=self._learnt),
                 on_item=lambda share: self._reach(_READING + (1 - _READING) * share),
                 on_done=self._take,
                 on_error=self._fail,

@@ -46,11 +46,12 @@ class VolumeWarps(nn.Module):
         return self.prices.new_zeros(count, *self.prices.shape)
 
     def transform(self, inputs: Tensor, members: Tensor) -> Tensor:
-        moves = _along_axes(self._splines(_COARSE), members.movedim(-1, 1)) / 2**_SQUARINGS
-        for _ in range(_SQUARINGS):
-            moves = moves + _looked_up(moves, moves)
-        moves = functional.interpolate(moves, inputs.shape[1:], mode="trilinear")
-        return _looked_up(inputs[:, None], moves)[:, 0]
+        return _looked_up(inputs[:, None], self._moves(members, inputs.shape[1]))[:, 0]
+
+    def views(self, inputs: Tensor, members: Tensor) -> Tensor:
+        """(G, B, S, S, S): each input under each member, whose flow is followed only once."""
+        moves = self._moves(members, inputs.shape[1])
+        return _looked_up(inputs.expand(len(members), *inputs.shape), moves)
 
     def sample(self, count: int, random: np.random.Generator) -> Tensor:
         """Mostly cheap ones: the very changes that the code should not hold."""
@@ -100,6 +101,12 @@ class VolumeWarps(nn.Module):
             length = size / dot(way, pushed).clamp(min=1e-30)
             step, left = step + length * way, left - length * pushed
         return step
+
+    def _moves(self, members: Tensor, side: int) -> Tensor:
+        moves = _along_axes(self._splines(_COARSE), members.movedim(-1, 1)) / 2**_SQUARINGS
+        for _ in range(_SQUARINGS):
+            moves = moves + _looked_up(moves, moves)
+        return functional.interpolate(moves, side, mode="trilinear")
 
     def _members(self, amounts: Tensor) -> Tensor:
         return _along_axes(self.cosines.T, amounts).movedim(1, -1)

@@ -56,6 +56,7 @@ def study_in_steps(
     category: str | None = None,
     points: int = 512,
     modes: int = 8,
+    learnt: bool = False,
 ) -> Generator[float, None, Study]:
     """Yields the share that is done. A shape whose pose leaves leeway faces as the surest does."""
     if len(stood) < 2:
@@ -66,7 +67,7 @@ def study_in_steps(
         if index != surest and has_leeway(stood[index].odds):
             stood[index] = stood_like(replace(stood[surest], odds=CERTAIN), stood[index])
         yield 0.2 * (index + 1) / len(stood)
-    reference = reference_for([each.surface for each in stood], category)
+    reference = reference_for([each.surface for each in stood], category, learnt)
     for each in stood:
         members.append(place(each.surface, reference))
         yield 0.3 + 0.6 * len(members) / len(stood)

@@ -188,6 +188,7 @@ CHAIR = arrays("chair", 1)
         (lambda: qae.align(CHAIR, out=None), "out must be a path"),
         (lambda: qae.match(CHAIR, CHAIR, [[0, 0]]), r"points must have the shape \(P, 3\)"),
         (lambda: qae.statistics(CHAIR), "two or more"),
+        (lambda: qae.statistics([CHAIR] * 2, upright=True, learnt="lamp"), "kinds: chair, sofa"),
         (lambda: qae.evaluate([]), "shapes is empty"),
         (lambda: qae.train([]), "shapes is empty"),
         (lambda: qae.train(CHAIR, steps=0), "steps must be at least 1"),

@@ -13,6 +13,8 @@ def test_the_largest_piece_is_found_by_area():
 
 def test_chairs_stay_in_one_piece_on_the_floor(monkeypatch):
     monkeypatch.setattr(interpolate, "_STEPS", 3)
-    (table,) = tables(*interpolate.run(None, True, "cpu"))
+    table, decoders = tables(*interpolate.run(None, True, "cpu"))
     whole, standing, plain = map(number, table["generated, 5 pairs"].values())
     assert whole > 90 and standing > 50 and 0 < plain <= 100
+    coarse, fine = (number(next(iter(decoders[f"QAE, {n}³"].values()))) for n in (32, 64))
+    assert fine > 2 * coarse

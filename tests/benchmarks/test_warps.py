@@ -29,5 +29,6 @@ def test_a_quick_run_puts_each_figure_beside_its_rivals(monkeypatch):
         return [float(cell.strip(" %")) for cell in cells]
 
     assert min(figures("as Match")[0], figures("through the")[0]) > figures("the boxes")[0]
+    assert figures("a QAE's reconstruction")[0] > figures("the boxes")[0]
     morph, decoder = figures("at the ends")
     assert morph == 100 > decoder

@@ -7,7 +7,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from qae_studio.bundled import DEFAULT_MODEL, OPEN_ORIENTER, ORIENTER, TRAINED
+from qae_studio.bundled import DEFAULT_MODEL, FINE_DECODERS, OPEN_ORIENTER, ORIENTER, TRAINED
 from qae_studio.errors import FileError
 from qae_studio.files.model_file import load_model, save_model
 from qae_studio.files.orienter_file import load_orienter
@@ -67,8 +67,8 @@ def test_a_bad_model_file_is_refused_by_name(tmp_path, write, cause):
 
 def test_the_shipped_weights_are_small_and_state_their_terms():
     files = list(TRAINED.glob("*.safetensors"))
-    assert 0 < sum(file.stat().st_size for file in files) < 30e6
-    for file in files:
+    assert 0 < sum(file.stat().st_size for file in files) < 22e6
+    for file in set(files) - set(FINE_DECODERS):
         load = load_orienter if file in (ORIENTER, OPEN_ORIENTER) else load_model
         terms = load(file, torch.device("cpu")).terms
         assert terms and ("ModelNet" in terms) == (file != OPEN_ORIENTER)

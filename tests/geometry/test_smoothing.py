@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from qae_studio.geometry.smoothing import smooth_surface
+from qae_studio.geometry.smoothing import FINE_LEVEL, blended, smooth_surface
 from qae_studio.geometry.surface import grid_surface
 
 
@@ -23,6 +23,14 @@ def test_a_thin_leg_keeps_its_girth(cells):
     leg[8 : 8 + cells, 2:30, 8 : 8 + cells] = 1
     before, after = as_trimesh(grid_surface(leg, 0.35)), as_trimesh(smooth_surface(leg, 0.35))
     assert after.volume > 0.75 * before.volume
+
+
+def test_a_faint_leg_is_kept_without_a_haze_as_faint_and_a_crumb_is_dropped():
+    fine = np.zeros((64,) * 3, np.float32)
+    fine[8:12, 4:60, 8:12] = fine[30:50, 30:50, 30:50] = 0.4
+    fine[56:58, 8:10, 56:60] = 1
+    solid = blended(fine[::2, ::2, ::2], fine) > FINE_LEVEL
+    assert solid[9, 8:56, 9].all() and not solid[16:].any()
 
 
 def test_a_faint_grid_has_a_surface_and_an_empty_one_has_none():

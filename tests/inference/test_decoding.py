@@ -1,12 +1,20 @@
+from copy import deepcopy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import qae_studio as qae
+from benchmarks.interpolate import largest_piece
+from qae_studio.bundled import SAMPLES
 from qae_studio.files.meshes import read_shape
 from qae_studio.geometry.cube import ROTATIONS, rotate_grid
 from qae_studio.geometry.generated import generate
+from qae_studio.geometry.smoothing import smooth_surface
 from qae_studio.geometry.voxels import voxelise
 from qae_studio.inference import decoding
-from qae_studio.inference.models import open_baseline
+from qae_studio.inference.models import fine_decoder, open_baseline
+from qae_studio.inference.surfaces import SurfaceDecoder, reconstructed_surface
 from qae_studio.modalities import MESH
 
 
@@ -36,6 +44,30 @@ def test_each_end_is_its_own_shape(model, chairs):
     first, last = MESH.between(model, [chairs[0], car]).surfaces(2)
     assert overlap(chairs[0], first) > overlap(chairs[0], last)
     assert overlap(car, last) > overlap(car, first)
+
+
+@pytest.mark.parametrize("turn", [0, 9])
+def test_a_fine_reconstruction_lies_on_its_grid(model, baseline, chairs, turn):
+    grid = rotate_grid(chairs[0], turn)
+    for each in (model, baseline):
+        assert fine_decoder(each)
+        surface = reconstructed_surface(each, grid)
+        assert np.argmax([overlap(rotate_grid(grid, g), surface) for g in range(24)]) == 0
+
+
+def test_the_opening_pair_is_one_piece_all_the_way(model):
+    ends = qae.encode([SAMPLES / "windsor-chair.glb", SAMPLES / "shell-chair.glb"])
+    steps = decoding.Interpolation(SurfaceDecoder(model), ends).surfaces(11)
+    assert [largest_piece(step)[0] for step in steps] == [1] * 11
+
+
+def test_a_copy_keeps_the_fine_decoder_and_other_weights_decode_as_before(model, chairs):
+    assert fine_decoder(replace(model, temperature=2.0))
+    own = replace(model, network=deepcopy(model.network))
+    own.network.decoder.emptiness += 0.1
+    codes = own.encode(np.stack(chairs))
+    coarse = smooth_surface(own.decode(codes[:1])[0], own.surface_level)
+    np.testing.assert_array_equal(SurfaceDecoder(own).surface(codes[0]).vertices, coarse.vertices)
 
 
 def test_the_plain_autoencoder_gets_the_shapes_as_they_lay(baseline, chairs):

@@ -112,7 +112,7 @@ def _excuse(model: "Model", category: str | None) -> str:
 
 def _examine(model: "Model", grid: np.ndarray, category: str | None) -> _Findings:
     """It decodes any grid to one of its own kinds, which would pass for this shape's."""
-    from qae_studio.geometry.smoothing import smooth_surface
+    from qae_studio.inference.surfaces import reconstructed_surface
     from qae_studio.learning.model import overlap
 
     cubes, grids = voxel_cubes(grid), grid[None]
@@ -122,6 +122,4 @@ def _examine(model: "Model", grid: np.ndarray, category: str | None) -> _Finding
     errors = model.errors(grids, decoded)
     if overlap(grids, decoded, errors)[0] < model.least_overlap:
         return _Findings(cubes)
-    return _Findings(
-        cubes, smooth_surface(model.reconstruct(grids)[0], model.surface_level), errors[0]
-    )
+    return _Findings(cubes, reconstructed_surface(model, grid), errors[0])

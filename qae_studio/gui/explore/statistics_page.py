@@ -83,6 +83,8 @@ class StatisticsPage(Page):
         self.group = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.group.setMaximumWidth(280)
         self.group.setToolTip(plain_tip("A kind, a folder, or the shapes selected in Align"))
+        self.learnt = QCheckBox("Learnt reference")
+        self.learnt.setToolTip(plain_tip("Fit them to a QAE's reconstruction, not to their mean"))
         self.grid = _Members(thumbnails)
         self.view, self.heat_view = View3D(studio.renderer), View3D(studio.renderer)
         self.sliders = [DeviationSlider(f"Mode {n + 1}", _DEVIATIONS) for n in range(MODES)]
@@ -96,6 +98,7 @@ class StatisticsPage(Page):
         link_cameras(self.view, self.heat_view)
         thumbnails.ready.connect(self.grid.repaint_tiles)
         self.group.activated.connect(lambda: self.choose(self.group.currentData()))
+        self.learnt.toggled.connect(lambda: self.choose(self._group))
         self.grid.reached.connect(self._select)
         self.bend_own.toggled.connect(self._bend)
         self.reset.clicked.connect(self._reset)
@@ -103,7 +106,7 @@ class StatisticsPage(Page):
             slider.valueChanged.connect(self._bend)
 
     def _lay_out(self) -> None:
-        self.tools.setLayout(row(STRETCH, self.group, 4))
+        self.tools.setLayout(row(STRETCH, self.learnt, 8, self.group, 4))
         modes = QGridLayout()
         for number, (slider, share) in enumerate(zip(self.sliders, self.shares, strict=True)):
             share.setToolTip(plain_tip("Its share of the variance among these shapes"))
@@ -147,7 +150,7 @@ class StatisticsPage(Page):
         self.group.setCurrentIndex(max(self.group.findData(self._group), 0))
         self._module.want("qae_studio.session.statistics")
         if self._studying:
-            self._studying.want(self._shapes())
+            self._studying.want(self._shapes(), self.learnt.isChecked())
         else:
             self._show()
 
@@ -177,7 +180,7 @@ class StatisticsPage(Page):
         if self._module.value:
             self._studying = self._module.value.Studying(self.session)
             self._studying.changed.connect(self._show)
-            self._studying.want(self._shapes())
+            self._studying.want(self._shapes(), self.learnt.isChecked())
 
     def _show(self) -> None:
         studying, shapes = self._studying, self._shapes()

@@ -66,9 +66,15 @@ def place(surface: Surface, reference: Samples) -> Placed:
     return Placed(surface, fit_warp(surface.samples, reference))
 
 
-def reference_for(surfaces: Sequence[Surface], category: str | None = None) -> Samples:
+def reference_for(
+    surfaces: Sequence[Surface], category: str | None = None, learnt: bool = False
+) -> Samples:
     """What the shapes of one kind are placed on. Shapes of several kinds have no useful mean."""
-    return mean_reference(surfaces)
+    if not learnt:
+        return mean_reference(surfaces)
+    from qae_studio.inference.correspond.learnt import learnt_reference  # it loads torch
+
+    return learnt_reference(surfaces, category)
 
 
 def mean_reference(surfaces: Sequence[Surface]) -> Samples:

@@ -45,6 +45,13 @@ def test_the_statistics_of_a_kind_and_of_a_selection(window, tmp_path, monkeypat
     assert page.group.currentText() == "Selected in Align (2)"
     assert page.ready and set(page.grid.paths) == {paths["car"], paths["van"]}
 
+    page.bend_own.setChecked(False)
+    rest(window)
+    on_mean = shown(page.view)
+    page.learnt.setChecked(True)
+    rest(window)
+    assert page.ready and not np.array_equal(shown(page.view).vertices, on_mean.vertices)
+
     window.session.commit("Remove", window.session.document.without(list(paths.values())[1:]))
     rest(window)
     assert not page.ready and not page.view.scene.items and page.exhibit() is None
