@@ -20,6 +20,7 @@ from qae_studio.learning.settings import (
     TrainSettings,
 )
 from qae_studio.printable import printable
+from qae_studio.runtime.importing import import_for_good
 from qae_studio.transforms.splines_settings import WARPS, Solver
 from qae_studio.workflows.train.options import settings_of
 
@@ -112,6 +113,7 @@ def train(
         warps=warps,
         solver=solver,
     )
+    import_for_good("torch")
     from qae_studio.runtime.distributed import joined
     from qae_studio.workflows.train.run import TrainRequest, run_training
 

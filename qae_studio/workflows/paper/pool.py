@@ -8,16 +8,20 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.synchronize import Event
+from typing import TYPE_CHECKING
 from unittest.mock import patch
 
 from qae_studio.runtime.cores import ONE_THREAD
-from qae_studio.workflows.paper.job import Job, carry_out
+from qae_studio.runtime.importing import import_for_good
+
+if TYPE_CHECKING:
+    from qae_studio.workflows.paper.job import Job
 
 _stop: Event  # in a child
 
 
 @contextmanager
-def job_pool(size: int) -> Iterator[Callable[[Job], Future[None]]]:
+def job_pool(size: int) -> Iterator[Callable[["Job"], Future[None]]]:
     """However the block ends, the jobs in hand save their checkpoints first."""
     context = multiprocessing.get_context("spawn")
     stop = context.Event()
@@ -36,6 +40,7 @@ def _start(stop: Event) -> None:
     _stop = stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    import_for_good("qae_studio.workflows.paper.job")
 
 
 def _end_with_parent() -> None:
@@ -45,5 +50,7 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _work(job: Job) -> None:
+def _work(job: "Job") -> None:
+    from qae_studio.workflows.paper.job import carry_out
+
     carry_out(job, _stop.is_set)
