@@ -7,7 +7,9 @@ from environment import ROOT, TEST_PACKAGES, prepare
 
 # A file's tests stay together, since they share trained models and open windows.
 IN_PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+IN_OUR_ORDER = "--no-loadscope-reorder"  # tests/conftest.py starts with the longest files
 
 if __name__ == "__main__":
     python = prepare(TEST_PACKAGES, "dev")
-    sys.exit(subprocess.call([python, "-m", "pytest", *IN_PARALLEL, *sys.argv[1:]], cwd=ROOT))
+    command = [python, "-m", "pytest", *IN_PARALLEL, IN_OUR_ORDER, *sys.argv[1:]]
+    sys.exit(subprocess.call(command, cwd=ROOT))

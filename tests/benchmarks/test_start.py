@@ -17,7 +17,7 @@ def test_a_program_that_fails_is_not_timed():
         start._timed("-c", "raise SystemExit('broken')")
 
 
-def test_the_real_window_shows_the_samples_before_they_stand(monkeypatch):
+def test_the_real_window_shows_the_samples_before_they_stand(monkeypatch, screen):
     monkeypatch.setattr(start, "_CLICKS", {"at once": 0})
     (table,) = tables(start._window(1, "cpu"))
     visible, seen, posed, upright, gap = (number(row["at once"]) for row in table.values())

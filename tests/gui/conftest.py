@@ -1,5 +1,6 @@
 import gc
 import threading
+from itertools import count
 
 import pytest
 from PySide6.QtCore import QEvent, QSettings
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from qae_studio.gui.app import start_application
 from qae_studio.gui.main_window import MainWindow
+from qae_studio.gui.view3d import canvas, view
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +17,7 @@ def application(qapp):
 
 
 @pytest.fixture(autouse=True)
-def no_leaks(application):
+def no_leaks(application, screen):
     """Fails a test that leaves a thread running or a window open."""
     threads, windows = set(threading.enumerate()), set(QApplication.topLevelWidgets())
     gc.disable()  # as in the application, which collects on a timer
@@ -32,8 +34,17 @@ def no_leaks(application):
 
 
 @pytest.fixture
-def open_window(qtbot, tmp_path_factory, monkeypatch):
+def full_effects():
+    """For a test of the animations or of the finished picture. Others do without them."""
+
+
+@pytest.fixture
+def open_window(qtbot, tmp_path_factory, monkeypatch, request):
     """Opens windows that share temporary settings, and closes them after the test."""
+    is_plain = "full_effects" not in request.fixturenames
+    if is_plain:  # in software, a frame with smooth edges costs three plain ones
+        monkeypatch.setattr(canvas, "_SAMPLES", 0)
+        monkeypatch.setattr(view, "_REFINE_MS", 60)
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("QAE_STUDIO_RUNS", str(home / "runs"))
     windows = []
@@ -41,6 +52,8 @@ def open_window(qtbot, tmp_path_factory, monkeypatch):
     def opener():
         window = MainWindow(QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat))
         windows.append(window)
+        if is_plain:  # a turn is over at the next look at the clock
+            window.align.stage.showroom.motion.clock = count(step=100).__next__
         window.resize(1366, 768)
         with qtbot.waitActive(window, timeout=30_000):
             window.show()

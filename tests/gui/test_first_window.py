@@ -1,6 +1,7 @@
 """The whole job, as a designer does it: drop, look, export."""
 
 import numpy as np
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from qae_studio.bundled import SAMPLES
@@ -10,6 +11,8 @@ from qae_studio.geometry.frames import Frame
 from qae_studio.geometry.generated import generate
 from tests.gui.driving import click, drop, pixels, press, settle, wait_until
 from tests.session.shapes import assert_same_geometry, write_chairs, write_shape
+
+pytestmark = pytest.mark.usefixtures("full_effects")
 
 
 def difference(a, b):

@@ -38,7 +38,6 @@ def chairs(window, tmp_path):
     settle(window)
     review.leave_as_it_was(window.session, paths)
     window.session.select(paths[0])
-    window.align.stage.showroom.motion.clock = iter(range(10**9, 10**12, 100)).__next__
     settle(window)
     return paths
 

@@ -1,9 +1,12 @@
 """Opening Explore on a few shapes, and reading its pictures."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
 from qae_studio.geometry.cube import ROTATIONS
+from qae_studio.gui.explore.exporting import KINDS
 from qae_studio.session import review
 from tests.gui.driving import drop, pause, settle, wait_until, write_shape
 
@@ -16,13 +19,13 @@ SHAPES = {
 }
 
 
-def open_explore(window, folder, page="interpolate", shown="both"):
+def open_explore(window, folder, page="interpolate"):
     """Returns the workspace, and the shapes' paths by their stems' last word."""
     for name, (kind, seed, turn) in SHAPES.items():
         write_shape(folder / name, kind, seed, ROTATIONS[turn])
     explore = window.show_workspace("explore")
     explore.show_page(page)
-    explore.pages["voxels"]["interpolate"].shown.choose(shown)
+    explore.pages["voxels"]["interpolate"].shown.choose("decoders")  # a morph takes seconds
     drop(window, [folder])
     wait_until(lambda: len(window.session.encodings) == len(SHAPES))
     for path in window.session.document.rows:  # the orienter need not name every shape
@@ -57,6 +60,10 @@ def same_surface(first, second):
     return first.vertices.shape == second.vertices.shape and np.allclose(
         first.vertices, second.vertices, atol=1e-3
     )
+
+
+def shrink_stills(monkeypatch):
+    monkeypatch.setitem(KINDS, "still", replace(KINDS["still"], size=256))
 
 
 def answer_save(monkeypatch, path, chosen_filter=""):

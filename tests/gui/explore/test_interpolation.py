@@ -15,6 +15,7 @@ from tests.gui.explore.exploring import (
     rest,
     same_surface,
     shown,
+    shrink_stills,
 )
 
 
@@ -35,7 +36,7 @@ def test_one_click_on_the_empty_workspace_plays_two_chairs(window):
 
 
 def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
-    explore, paths = open_explore(window, tmp_path, shown="decoders")
+    explore, paths = open_explore(window, tmp_path)
     page = explore.pages["voxels"]["interpolate"]
     top, bottom = np.array_split(pixels(page.filmstrip), 2)
     assert all(is_blue(cell).any() for cell in np.array_split(top, 11, axis=1))
@@ -79,7 +80,8 @@ def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
 
 def test_exports_match_the_screen_and_the_command_line(window, tmp_path, monkeypatch):
     monkeypatch.setattr(movie, "SWEEP_FRAMES", 3)
-    explore, paths = open_explore(window, tmp_path / "in", shown="decoders")
+    shrink_stills(monkeypatch)
+    explore, paths = open_explore(window, tmp_path / "in")
     page, choices = explore.pages["voxels"]["interpolate"], explore.export_menu.choices
     page.choose(paths["first"], paths["second"])
     page.slider.setValue(500)

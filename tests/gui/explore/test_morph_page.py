@@ -14,7 +14,15 @@ from qae_studio.render.raster import render_picture
 from qae_studio.session import review
 from qae_studio.workflows import movie
 from tests.gui.driving import click, drop, pixels, settle, wait_until
-from tests.gui.explore.exploring import answer_save, is_blue, is_orange, rest, same_surface, shown
+from tests.gui.explore.exploring import (
+    answer_save,
+    is_blue,
+    is_orange,
+    rest,
+    same_surface,
+    shown,
+    shrink_stills,
+)
 
 GREEN = io.BytesIO()
 Image.new("RGB", (4, 4), (0, 200, 0)).save(GREEN, "png")
@@ -33,6 +41,7 @@ def is_green(picture):
 
 def test_the_slider_runs_between_the_real_meshes_and_exports_them(window, tmp_path, monkeypatch):
     monkeypatch.setattr(movie, "SWEEP_FRAMES", 2)
+    shrink_stills(monkeypatch)
     first = write_chair(tmp_path / "green.glb", 1, 9, texture=GREEN.getvalue())
     second = write_chair(tmp_path / "red.glb", 2, 16, colour=(1, 0, 0))
     explore = window.show_workspace("explore")

@@ -167,11 +167,11 @@ def test_a_run_that_was_quit_goes_on_at_the_next_launch(open_window, folder, tmp
 
 
 def test_running_out_of_memory_stops_the_run_and_it_can_be_resumed(window, folder, monkeypatch):
-    train = prepare(window, folder, TINY)
+    train = prepare(window, folder, replace(TINY, steps=8))
     step = Trainer.train_step
 
     def starved(trainer):
-        if trainer.step == 20:
+        if trainer.step == 5:
             raise MemoryError
         return step(trainer)
 
@@ -183,7 +183,7 @@ def test_running_out_of_memory_stops_the_run_and_it_can_be_resumed(window, folde
     click(train.progress.resume_button)
     wait_until(lambda: not train.trainer.active)
     assert train.trainer.run.model_path.exists()
-    assert train.trainer.traces[1].training[:, 0].tolist() == list(range(1, 31))
+    assert train.trainer.traces[1].training[:, 0].tolist() == list(range(1, 9))
 
 
 def test_ducks_are_seen_to_gather_and_leave_no_settings_behind(window, folder, monkeypatch):
