@@ -11,5 +11,7 @@ IN_OUR_ORDER = "--no-loadscope-reorder"  # tests/conftest.py starts with the lon
 
 if __name__ == "__main__":
     python = prepare(TEST_PACKAGES, "dev")
+    # Tests start many processes, and under PYTHONDONTWRITEBYTECODE each would compile afresh.
+    subprocess.call([python, "-m", "compileall", "-q", "qae_studio", "benchmarks"], cwd=ROOT)
     command = [python, "-m", "pytest", *IN_PARALLEL, IN_OUR_ORDER, *sys.argv[1:]]
     sys.exit(subprocess.call(command, cwd=ROOT))

@@ -30,6 +30,10 @@ class GridDecoder:
         """What there is to look at. Of a picture, that is the grid itself."""
         return self.grid(code)
 
+    def draft(self, code: np.ndarray) -> Any:
+        """Quick enough to follow a slider."""
+        return self.surface(code)
+
 
 @dataclass(frozen=True, eq=False)
 class Interpolation(Generic[S]):
@@ -38,7 +42,10 @@ class Interpolation(Generic[S]):
 
     def surface(self, share: float) -> S:
         """The shape `share` of the way from the first to the second."""
-        return self.decoder.surface((1 - share) * self.codes[0] + share * self.codes[1])
+        return self.decoder.surface(self.code(share))
+
+    def code(self, share: float) -> np.ndarray:
+        return (1 - share) * self.codes[0] + share * self.codes[1]
 
     def surfaces(self, steps: int) -> list[S]:
         return [self.surface(share) for share in np.linspace(0, 1, steps)]

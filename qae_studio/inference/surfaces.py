@@ -47,6 +47,9 @@ class SurfaceDecoder(GridDecoder):
         grid, level = _drawn(self.model, code)
         return smooth_surface(rotate_grid(grid, self.turn), level)
 
+    def draft(self, code: np.ndarray) -> Shape:
+        return smooth_surface(rotate_grid(self.grid(code), self.turn), self.model.surface_level)
+
 
 def _drawn(model: Model, code: np.ndarray) -> tuple[np.ndarray, float]:
     """The finest grid that there is of a code, and the level of its surface."""

@@ -1,8 +1,10 @@
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from qae_studio.inference import models
-from tests.gui.driving import click, drop, press, settle, wait_until
+from tests.gui.driving import drop, press, settle, wait_until
 from tests.machines import NO_KERNELS, machine_with
 from tests.session.shapes import write_chairs
 
@@ -11,7 +13,8 @@ def choose(window, device):
     action = window.menus.devices[device]
     (menu,) = (each for each in window.findChildren(QMenu) if action in each.actions())
     menu.popup(window.geometry().center())
-    click(menu, menu.actionGeometry(action).center())
+    menu.setActiveAction(action)  # a menu ignores a click where an earlier test left the pointer
+    QTest.keyClick(menu, Qt.Key.Key_Return)
     settle(window)
 
 

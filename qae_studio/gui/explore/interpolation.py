@@ -192,7 +192,7 @@ class InterpolationPage(Page):
 
     def exhibit(self) -> Exhibit | None:
         views = (self.view, self.plain_view)[: len(self._lines())]
-        surfaces = [view.surface for view in views if view.surface is not None]
+        surfaces = [surface for view in views if (surface := view.finest()) is not None]
         return (
             Exhibit(self._name(), surfaces, self.view.camera, self._lines()) if surfaces else None
         )
@@ -266,7 +266,7 @@ class InterpolationPage(Page):
 
     def _follow(self, share: float) -> None:
         for view, line in zip((self.view, self.plain_view), self._lines(), strict=False):
-            view.follow(partial(line.surface, share))
+            view.show_code(line.decoder, line.code(share))
 
     def _set_playing(self, playing: bool) -> None:
         theme.set_icon(self.play, "pause-fill" if playing else "play-fill", "accent")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -185,7 +184,7 @@ class MapPage(Page):
 
     def exhibit(self) -> Exhibit | None:
         name = f"{self._on_shape.stem}-decoded" if self._on_shape else "latent-point"
-        surface = self.view.surface
+        surface = self.view.finest()
         return None if surface is None else Exhibit(name, [surface], self.view.camera)
 
     def _chart_shapes(self) -> None:
@@ -233,4 +232,4 @@ class MapPage(Page):
         code = self._code + moves @ self._axes
         self.reset.setVisible(bool(moves.any()))
         self.neighbours.show_nearest(library, code, but=None if moves.any() else self._on_shape)
-        self.view.follow(partial(chart.decoder.surface, code))
+        self.view.show_code(chart.decoder, code)

@@ -48,6 +48,7 @@ def test_sliding_scrubbing_playing_and_choosing(window, tmp_path):
     assert same_surface(shown(page.view), page.filmstrip.rows[0][0])
     for notch in range(0, 1001, 5):  # faster than it can decode: only the last one counts
         page.slider.setValue(notch)
+    assert same_surface(page.exhibit().surfaces[0], page.filmstrip.rows[0][-1])  # not a draft
     settle(window)
     assert same_surface(shown(page.view), page.filmstrip.rows[0][-1])
     assert (is_blue(pixels(page.view)) != at_first).mean() > 0.01
