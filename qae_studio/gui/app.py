@@ -17,13 +17,12 @@ if TYPE_CHECKING:
     from qae_studio.session.events import Event
 
 _LOADING = "is loading libraries"
-_EARLY_READERS = 4  # at most; they get ready while the window is built
+_EARLY_READERS = 4  # at most; they get ready while the libraries load
 
 
 def run(paths: list[Path]) -> int:
     """`paths` are meshes, folders, a manifest or a project. StudioError if no window can open."""
     application = start_application()
-    start_workers(_EARLY_READERS, "qae_studio.session.loaded", *SURVEY_MODULES)
 
     from PySide6.QtCore import QSettings, QTimer
 
@@ -36,6 +35,7 @@ def run(paths: list[Path]) -> int:
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.shut_down))
     _spare_the_libraries(application, window.session.model_changed)
     window.show()
+    start_workers(_EARLY_READERS, "qae_studio.session.loaded", *SURVEY_MODULES)
     window.documents.open_paths(paths)
     try:
         return application.exec()
